@@ -1,0 +1,1 @@
+"""PRSight: polygenic scores for Alzheimer's disease."""

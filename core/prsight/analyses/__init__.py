@@ -1,0 +1,1 @@
+"""Selects from a study, calls the methods and stores the results."""

@@ -1,0 +1,1 @@
+"""Joins what the readers return into a study."""

@@ -1,0 +1,1 @@
+"""Methods that compare machine-learning scores with standard ones."""

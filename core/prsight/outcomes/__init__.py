@@ -1,0 +1,1 @@
+"""Methods that relate a score to an outcome."""

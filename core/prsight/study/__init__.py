@@ -1,0 +1,1 @@
+"""A study on disk: its schema, tables, scores and stored results."""

@@ -1,0 +1,1 @@
+"""One question each: its answer, figure and table."""
