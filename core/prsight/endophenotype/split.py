@@ -1,0 +1,53 @@
+"""Deal whole families into training, validation and test sets, by their IDs and a seed."""
+
+from hashlib import blake2b
+
+import numpy as np
+import pandas as pd
+
+SPLITS = ("training", "validation", "test")
+LEAST_TEST_SHARE = 0.2
+LARGEST_FAMILY_SHARE = 0.1
+VALIDATION_EVERY = 5
+
+
+def families_can_be_kept(family: pd.Series) -> bool:
+    """False where one family would swallow the cohort, as in a colony of mice."""
+    largest = family.value_counts().max() if len(family) else 0
+    return bool(largest <= max(1, LARGEST_FAMILY_SHARE * len(family)))
+
+
+def split_people(people: pd.DataFrame, seed: int) -> pd.Series:
+    """Each person's set, from the columns participant_id, family, diagnosis, usable and complete.
+
+    Usable people could be judged on a score; complete ones could also train it. A family goes
+    where its complete members go. The test set is settled before any diagnosis is read, so
+    nothing measured in a test person can move anyone.
+    """
+    keep_together = families_can_be_kept(people["family"])
+    family = people["family"] if keep_together else people["participant_id"]
+    ordered = people.assign(family=family).sort_values("participant_id")
+    # Named after its first member, a family draws the same lot whatever label it came with.
+    ordered["family"] = ordered.groupby("family")["participant_id"].transform("first")
+
+    discovery = _discovery_families(ordered, seed)
+    discovery = discovery.sort_values(["diagnosis", "complete", "lot"])
+    is_validation = np.arange(len(discovery)) % VALIDATION_EVERY == VALIDATION_EVERY // 2
+    sets = pd.Series(np.where(is_validation, "validation", "training"), discovery.index, dtype=object)
+    return ordered["family"].map(sets).fillna("test").reindex(people.index).rename("split")
+
+
+def _discovery_families(people: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Families with a complete member, less those drawn to bring the test set up to its share."""
+    families = people.groupby("family")[["usable", "complete"]].sum()
+    wanted = LEAST_TEST_SHARE * families["usable"].sum()
+    lacking = wanted - families.loc[families["complete"] == 0, "usable"].sum()
+
+    candidates = families[families["complete"] > 0].copy()
+    candidates["lot"] = [blake2b(f"{seed}:{name}".encode()).hexdigest() for name in candidates.index]
+    candidates = candidates.sort_values("lot")
+    moved_before = candidates["usable"].cumsum() - candidates["usable"]
+    staying = candidates[moved_before >= lacking - 1e-9]
+
+    diagnoses = people[people["complete"]].drop_duplicates("family").set_index("family")["diagnosis"]
+    return staying.assign(diagnosis=diagnoses.reindex(staying.index).astype("string").fillna(""))
