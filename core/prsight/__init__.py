@@ -1,1 +1,38 @@
-"""PRSight: polygenic scores for Alzheimer's disease."""
+"""PRSight: polygenic scores for Alzheimer's disease.
+
+Names are loaded on first use, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "PRSightError": "errors",
+    "Selection": "analyses.selection",
+    "Study": "study.store",
+    "compare": "analyses.ml_comparison",
+    "demo": "simulate.demo",
+    "explain": "analyses.ml_explain",
+    "import_study": "importing.study",
+    "importance": "analyses.ml_importance",
+    "score": "analyses.scoring",
+    "scoring_file": "analyses.export",
+    "table": "analyses.tables",
+    "train": "analyses.training",
+    "train_ml_score": "analyses.ml_score",
+    "workers": "parallel",
+    "write_report": "report.document",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'prsight' has no attribute '{name}'")
+    return getattr(import_module(f"prsight.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

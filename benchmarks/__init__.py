@@ -1,0 +1,1 @@
+"""Speed and calibration measurements. Run them with `python -m benchmarks.run`."""

@@ -1,0 +1,28 @@
+"""Tables and names on their way out, with users' text kept as text."""
+
+import re
+from typing import Any
+
+import pandas as pd
+
+_FORMULA = re.compile(r"\s*[=@]|\s*[+-](?![\d.]+(e[+-]?\d+)?%?$)|[\t\r]")
+
+
+def _as_text(cell: Any) -> Any:
+    # A spreadsheet would run a cell that starts like a formula; the apostrophe is its sign for text.
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def to_csv(frame: pd.DataFrame) -> str:
+    """CSV at full precision, safe to open in a spreadsheet."""
+    safe = frame.apply(
+        lambda column: (
+            column if pd.api.types.is_numeric_dtype(column) else column.astype(object).map(_as_text)
+        )
+    )
+    return str(safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\n"))
+
+
+def file_stem(text: str) -> str:
+    """Any text as a harmless file name."""
+    return re.sub(r"\W+", "-", text).strip("-").lower()[:80] or "prsight"

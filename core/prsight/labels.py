@@ -1,0 +1,97 @@
+"""Readable names for scores, measures and groups, and the formats of numbers."""
+
+import math
+
+_SCORES = {
+    "APOE": "APOE alone",
+    "alzheimer": "Alzheimer PRS",
+    "PRS_A": "Amyloid PRS",
+    "PRS_T": "Tau PRS",
+    "PRS_N": "Neurodegeneration PRS",
+    "PRS_V": "Vascular PRS",
+    "PRS_AT": "A+T PRS",
+    "PRS_ATNV": "A+T+N+V PRS",
+}
+
+_DOMAINS = {"A": "Amyloid", "T": "Tau", "N": "Neurodegeneration", "V": "Vascular"}
+
+_MEASURES = {
+    "csf_abeta42": ("CSF Aβ42", "pg/mL"),
+    "amyloid_centiloid": ("Amyloid PET", "Centiloids"),
+    "csf_tau": ("CSF total tau", "pg/mL"),
+    "csf_ptau": ("CSF p-tau", "pg/mL"),
+    "hippocampus": ("Hippocampus", "mm³"),
+    "entorhinal": ("Entorhinal cortex", "mm³"),
+    "fusiform": ("Fusiform gyrus", "mm³"),
+    "midtemp": ("Middle temporal gyrus", "mm³"),
+    "whole_brain": ("Whole brain", "mm³"),
+    "ventricles": ("Ventricles", "mm³"),
+    "icv": ("Intracranial volume", "mm³"),
+    "fdg": ("FDG PET", "SUVR"),
+    "wmh": ("White-matter hyperintensities", "mL"),
+    "adni_mem": ("Memory composite", ""),
+    "adni_ef": ("Executive function composite", ""),
+    "faq": ("Daily function, FAQ", "points"),
+    "mmse": ("MMSE", "points"),
+    "cdrsb": ("CDR sum of boxes", "points"),
+    "adas13": ("ADAS-Cog 13", "points"),
+    "bvrt": ("Benton visual retention", "points"),
+    "cesd": ("Depressive symptoms, CES-D", "points"),
+}
+
+SUBSETS = {"all": "Everyone", "e3e3": "ε3/ε3", "e4": "ε4 carriers", "non-e4": "ε4 non-carriers"}
+
+
+def score_label(name: str) -> str:
+    if name.startswith("PRS_") and name not in _SCORES:
+        return f"{name.removeprefix('PRS_')} PRS"
+    return _SCORES.get(name, name.replace("_", " "))
+
+
+def domain_label(domain: str) -> str:
+    return _DOMAINS.get(domain, domain)
+
+
+def measure_name(measure: str) -> str:
+    return _MEASURES[measure][0] if measure in _MEASURES else measure.replace("_", " ")
+
+
+def measure_unit(measure: str) -> str:
+    return _MEASURES[measure][1] if measure in _MEASURES else ""
+
+
+def measure_label(measure: str) -> str:
+    unit = measure_unit(measure)
+    return f"{measure_name(measure)} ({unit})" if unit else measure_name(measure)
+
+
+def subset_label(subset: str) -> str:
+    return SUBSETS[subset]
+
+
+def subset_people(subset: str) -> str:
+    """The subset within a sentence: "among ε3/ε3 people"."""
+    return {"all": "people", "e3e3": "ε3/ε3 people"}.get(subset, SUBSETS[subset])
+
+
+def apoe_label(genotype: str | None) -> str:
+    return genotype.replace("e", "ε") if isinstance(genotype, str) else "unknown"
+
+
+def format_threshold(threshold: float) -> str:
+    return (
+        f"{threshold:g}" if threshold >= 1e-3 else f"{threshold:.1e}".replace(".0e", "e").replace("-0", "-")
+    )
+
+
+def format_p(p: float) -> str:
+    """With its sign: "p = 0.03"."""
+    if math.isnan(p):
+        return "p not available"
+    if p < 1e-300:
+        return "p < 1e-300"
+    return f"p = {format_threshold(float(f'{p:.2g}'))}"
+
+
+def format_interval(estimate: float, low: float, high: float, digits: int = 2) -> str:
+    return f"{estimate:.{digits}f} (95% CI {low:.{digits}f} to {high:.{digits}f})".replace("-", "−")

@@ -1,0 +1,186 @@
+"""Changes to a study, staged aside and committed by one rename of the manifest."""
+
+import copy
+import errno
+import json
+import os
+import shutil
+import time
+import uuid
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from types import TracebackType
+from typing import TYPE_CHECKING, Any
+
+from filelock import FileLock, Timeout
+
+from prsight.errors import StudyError
+from prsight.study.files import MANIFEST, file_digest, prepare_folder, to_json, write_atomically
+from prsight.study.schema import FORMAT_VERSION
+from prsight.study.store import Study
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# A page or job that opened the study before a change may still be reading the old files.
+_GRACE_SECONDS = 3600
+
+
+def is_disk_full(error: BaseException) -> bool:
+    # DuckDB and Arrow report it only in their message.
+    return any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT))
+
+
+class Draft:
+    """`with Draft(path) as draft:` commits on a clean exit; any other leaves the study as it was."""
+
+    study: Study
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).expanduser().resolve()
+        self._folder = self.path / "scratch" / uuid.uuid4().hex
+        self._owner = FileLock(self._folder.with_suffix(".lock"))
+        self._changes: dict[str, dict[str, Any]] = {"facts": {}, "tables": {}, "score_sets": {}}
+
+    def __enter__(self) -> "Draft":
+        self._is_new = not self.path.exists()
+        self.base = self._on_disk()
+        try:
+            prepare_folder(self.path)
+            with self._commit_lock():
+                _remove_abandoned_drafts(self.path)
+                self._owner.acquire()
+            self._folder.mkdir()
+        except OSError as error:
+            raise StudyError(f"Cannot write to {self.path}: {error.strerror}.") from error
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        try:
+            if error is not None:
+                raise error
+            self._commit()
+        except Exception as failure:
+            if is_disk_full(failure):
+                raise StudyError(
+                    f"The disk that holds {self.path} is full. Free some space and try again; "
+                    "the study is as it was."
+                ) from failure
+            raise
+        finally:
+            self._clean_up()
+
+    def scratch(self, name: str) -> Path:
+        """Where to write a file of one's own; it is removed with the draft."""
+        return self._folder / name
+
+    def stage_file(self, file: Path, digest: str | None = None) -> str:
+        """Name a Parquet file in the scratch folder by its content; returns its manifest entry."""
+        staged = file.replace(self._folder / f"{(digest or file_digest(file))[:32]}.parquet")
+        return staged.relative_to(self.path).as_posix()
+
+    def stage_frame(self, frame: "pd.DataFrame") -> str:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        table = pa.Table.from_pandas(frame, preserve_index=False)
+        # A text column without any value would otherwise come back as numbers.
+        fields = [f.with_type(pa.string()) if pa.types.is_null(f.type) else f for f in table.schema]
+        file = self.scratch("frame.tmp")
+        pq.write_table(table.cast(pa.schema(fields)), file, row_group_size=122_880)
+        return self.stage_file(file)
+
+    def put_file(self, name: str, file: Path, digest: str | None = None) -> None:
+        self._changes["tables"][name] = self.stage_file(file, digest)
+
+    def put_frame(self, name: str, frame: "pd.DataFrame") -> None:
+        self._changes["tables"][name] = self.stage_frame(frame)
+
+    def drop(self, name: str) -> None:
+        self._changes["tables"][name] = None
+
+    def set_facts(self, **facts: Any) -> None:
+        """Facts are JSON; None removes one."""
+        self._changes["facts"].update(json.loads(to_json(facts)))
+
+    def put_score_set(self, key: str, entry: Mapping[str, Any] | None) -> None:
+        """None removes the set."""
+        self._changes["score_sets"][key] = json.loads(to_json(entry))
+
+    def preview(self) -> Study:
+        """The study as it would be if committed now."""
+        return Study(self.path, self._applied_to(self.base))
+
+    def _on_disk(self) -> Study:
+        if (self.path / MANIFEST).exists():
+            return Study.open(self.path)
+        return Study(self.path, {"format_version": FORMAT_VERSION, **{part: {} for part in self._changes}})
+
+    def _applied_to(self, study: Study) -> dict[str, Any]:
+        manifest = dict(study.manifest)
+        for part, changes in self._changes.items():
+            merged = {**manifest[part], **changes}
+            manifest[part] = {key: value for key, value in merged.items() if value is not None}
+        return copy.deepcopy(manifest)
+
+    def _commit_lock(self) -> FileLock:
+        return FileLock(self.path / "scratch" / "commit")
+
+    def _commit(self) -> None:
+        with self._commit_lock():
+            current = self._on_disk()
+            if self._changes["tables"] and current.manifest["tables"] != self.base.manifest["tables"]:
+                raise StudyError("Another import changed this study meanwhile. Run this one again.")
+            manifest = self._applied_to(current)
+            (self.path / "tables").mkdir(exist_ok=True)
+            for files in _file_lists(manifest):
+                files.update({name: self._move_into_tables(file) for name, file in files.items()})
+            write_atomically(
+                self.path / MANIFEST, to_json(manifest).encode(), scratch=self._folder, sync=True
+            )
+            self.study = Study(self.path, manifest)
+            _remove_unused(current, self.study)
+
+    def _move_into_tables(self, file: str) -> str:
+        source = self.path / file
+        if source.parent == self._folder and source.exists():
+            source.replace(self.path / "tables" / source.name)
+        return f"tables/{source.name}"
+
+    def _clean_up(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+        self._owner.release()
+        self._folder.with_suffix(".lock").unlink(missing_ok=True)
+        others = list((self.path / "scratch").glob("*.lock"))
+        if self._is_new and not others and not (self.path / MANIFEST).exists():
+            shutil.rmtree(self.path, ignore_errors=True)
+
+
+def _file_lists(manifest: Mapping[str, Any]) -> list[dict[str, str]]:
+    return [manifest["tables"], *(entry["files"] for entry in manifest["score_sets"].values())]
+
+
+def _files_of(study: Study) -> set[Path]:
+    return {study.path / file for files in _file_lists(study.manifest) for file in files.values()}
+
+
+def _remove_unused(before: Study, after: Study) -> None:
+    in_use, just_used = _files_of(after), _files_of(before)
+    for file in set((after.path / "tables").iterdir()) - in_use:
+        if file in just_used:
+            file.touch()
+        elif time.time() - file.stat().st_mtime > _GRACE_SECONDS:
+            file.unlink()
+    for folder in (after.path / "results").glob("*/"):
+        if folder.name != after.data_digest:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _remove_abandoned_drafts(path: Path) -> None:
+    for lock in (path / "scratch").glob("*.lock"):
+        with suppress(Timeout), FileLock(lock, blocking=False):
+            shutil.rmtree(lock.with_suffix(""), ignore_errors=True)
+            lock.unlink(missing_ok=True)

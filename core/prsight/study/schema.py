@@ -1,0 +1,57 @@
+"""The declared columns of a study's tables, and its default markers."""
+
+from dataclasses import dataclass
+
+FORMAT_VERSION = 1
+
+# One row a person, sorted by ID. `pc1`… follow where the study has genetic PCs.
+PARTICIPANT_COLUMNS = {
+    "participant_id": "object",
+    "sex": "object",
+    "education": "float64",
+    "cohort": "object",
+    "apoe": "object",
+    "sample_index": "Int64",
+    "family": "object",
+    "main_ancestry": "bool",
+    "baseline_age": "float64",
+    "baseline_diagnosis": "object",
+    "last_diagnosis": "object",
+    "dementia_age": "float64",
+    "last_contact_age": "float64",
+    "death_age": "float64",
+}
+
+# One row a person and visit, in time order. Every other column of `visits` is a measure.
+VISIT_COLUMNS = {"participant_id": "object", "visit": "int64", "age": "float64", "diagnosis": "object"}
+
+UNIMPAIRED = ("CN", "SMC")
+MCI_STAGES = ("MCI", "EMCI", "LMCI")
+DEMENTIA = "dementia"
+DIAGNOSES = (*UNIMPAIRED, *MCI_STAGES, DEMENTIA)
+
+
+@dataclass(frozen=True)
+class Marker:
+    """A measure that stands for a domain of pathology, and how it is prepared."""
+
+    measure: str
+    domain: str
+    lower_is_worse: bool = False
+    log10: bool = False
+    adjust_for: str | None = None
+
+
+_VOLUMES = ("hippocampus", "entorhinal", "fusiform", "midtemp", "whole_brain")
+
+DEFAULT_MARKERS = (
+    Marker("csf_abeta42", "A", lower_is_worse=True),
+    Marker("amyloid_centiloid", "A"),
+    Marker("csf_tau", "T", log10=True),
+    Marker("csf_ptau", "T", log10=True),
+    *(Marker(volume, "N", lower_is_worse=True, adjust_for="icv") for volume in _VOLUMES),
+    Marker("fdg", "N", lower_is_worse=True),
+    Marker("wmh", "V", log10=True),
+)
+
+THRESHOLDS = (5e-5, 8e-5, 1e-4, 8e-4, 1e-3, 5e-3, 1e-2)
