@@ -1,0 +1,144 @@
+"""Cells of text as numbers, however a spreadsheet or a locale spelled them."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from prsight.readers.text import TextTable
+
+MISSING = frozenset(
+    {"", ".", "-", "--", "–", "—", "?", "na", "n/a", "n.a.", "n.a", "nan", "<na>", "null", "none", "nil"}
+    | {"#na", "#n/a", "#null!", "#value!", "#div/0!", "#num!", "\\n", "missing", "unknown", "unk"}
+    | {"nd", "n.d.", "not done", "not available", "not applicable"}
+)
+
+_PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+_GROUPED = r"[+-]?[1-9]\d{0,2}(?:MARK\d{3})"
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: np.ndarray  # NaN where missing or unreadable
+    unreadable: np.ndarray
+    at_limit: np.ndarray  # written as >1700 or <8, and set to that limit
+
+
+def is_missing(cells: pd.Series, also: Collection[str] = ()) -> np.ndarray:
+    spellings = pa.array(MISSING | {spelling.lower() for spelling in also})
+    return _mask(pc.is_in(pc.utf8_lower(pa.array(cells)), spellings.cast(pa.large_string())))
+
+
+def numbers(table: TextTable, column: str, *, decimal: str | None = None) -> np.ndarray:
+    """A column as float64, NaN where missing. Any other text is an error that names its cell."""
+    parsed = parse_numbers(table, column, decimal=decimal)
+    wrong = parsed.unreadable | parsed.at_limit
+    if wrong.any():
+        raise table.fault(
+            column, table.cells.index[wrong][0], "is not a number. Correct it or leave it blank."
+        )
+    return parsed.values
+
+
+def parse_numbers(
+    table: TextTable, column: str, *, decimal: str | None = None, missing: Collection[str] = ()
+) -> Numbers:
+    cells = table.cells[column]
+    text = pa.array(cells)
+    values = np.full(len(cells), np.nan)
+    at_limit = np.zeros(len(cells), dtype=bool)
+    present = ~is_missing(cells, missing)
+    text = text.filter(present)
+    points_may_group = decimal == "," or (decimal is None and table.delimiter in (";", "\t"))
+    plain = _cast(text)
+    if plain is not None and not (points_may_group and _only_grouping(text, ".")):
+        values[present] = plain
+    else:
+        at_limit[present] = _matches(text, "^[<>≤≥]")
+        text = _without_marks(text, decimal or _decimal_mark(table, column, text, present))
+        values[present] = _cast(pc.if_else(_matches(text, _PLAIN), text, None))
+    values[np.isinf(values)] = np.nan
+    readable = ~np.isnan(values)
+    return Numbers(values, present & ~readable, at_limit & readable)
+
+
+def recode(
+    table: TextTable, column: str, meaning: Callable[[str], Any], problem: str, missing: Collection[str] = ()
+) -> np.ndarray:
+    """Apply `meaning` once to each distinct value. It raises KeyError for a value it does not know."""
+    cells = table.cells[column]
+    codes, distinct = pd.factorize(cells)
+    meanings = np.full(len(distinct), None, dtype=object)
+    for code in np.flatnonzero(~is_missing(pd.Series(distinct), missing)):
+        try:
+            meanings[code] = meaning(distinct[code])
+        except KeyError:
+            raise table.fault(column, cells.index[codes == code][0], problem) from None
+    return np.asarray(meanings[codes])
+
+
+def _cast(text: pa.Array) -> np.ndarray | None:
+    try:
+        return np.asarray(text.cast(pa.float64()).to_numpy(zero_copy_only=False))
+    except pa.ArrowInvalid:
+        return None
+
+
+def _without_marks(text: pa.Array, decimal: str) -> pa.Array:
+    """Remove limits and thousands separators, and write the decimal mark as a point."""
+    text = pc.replace_substring_regex(text, r"^(?:[<>≤≥]=?\s*|')", "")
+    text = pc.replace_substring(text, "−", "-")
+    separators = "[ \u00a0\u202f'’" + ("," if decimal == "." else ".") + "]"
+    grouped = _matches(text, f"^{_GROUPED.replace('MARK', separators)}+(?:[{decimal}]\\d*)?$")
+    if grouped.any():
+        text = pc.if_else(grouped, pc.replace_substring_regex(text, separators, ""), text)
+    return pc.replace_substring(text, ",", ".", max_replacements=1)
+
+
+def _decimal_mark(table: TextTable, column: str, text: pa.Array, present: np.ndarray) -> str:
+    """1,234 and 1.234 can each be read two ways: the column's other values decide, then the file's."""
+    doubtful = _matches(text, f"^[<>]?{_GROUPED.replace('MARK', '[.,]')}$")
+    marks = _marks_shown(text)
+    if not doubtful.any() or len(marks) == 1:
+        return "," if marks == {","} else "."
+    if not marks:
+        marks = set().union(*(_marks_shown(pa.array(cells)) for _, cells in table.cells.items()))
+    if len(marks) == 1:
+        return marks.pop()
+    if not _matches(text, ",").any() and not marks and table.delimiter != ";":
+        return "."
+    raise table.fault(
+        column,
+        table.cells.index[present][doubtful][0],
+        "could have a decimal mark or a thousands separator. Save the numbers without thousands separators "
+        'and with decimal points, or put decimal = "," or decimal = "." in the map.',
+    )
+
+
+def _marks_shown(text: pa.Array) -> set[str]:
+    """The decimal marks that some value proves."""
+    marks = set()
+    for mark, other in (".,", ",."):
+        with_mark = _matches(text, f"^[+−-]?[\\d{other} \u00a0\u202f]*[{mark}]\\d+([eE][+-]?\\d+)?$")
+        if with_mark.any() and not _only_grouping(text.filter(with_mark), mark):
+            marks.add(mark)
+    return marks
+
+
+def _only_grouping(text: pa.Array, mark: str) -> bool:
+    """Whether the mark occurs, and could be a thousands separator wherever it does."""
+    marked = text.filter(pc.match_substring(text, mark))
+    pattern = f"^{_GROUPED.replace('MARK', f'[{mark}]')}$"
+    return len(marked) > 0 and all(_matches(part, pattern).all() for part in (marked[:100], marked))
+
+
+def _matches(text: pa.Array, pattern: str) -> np.ndarray:
+    return _mask(pc.match_substring_regex(text, pattern))
+
+
+def _mask(flags: pa.Array) -> np.ndarray:
+    return np.asarray(flags.to_numpy(zero_copy_only=False), dtype=bool)
