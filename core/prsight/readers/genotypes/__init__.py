@@ -1,0 +1,1 @@
+"""Genotype files in: PLINK bed and pgen, VCF, BCF and BGEN."""
