@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from prsight.protocols import HELD_OUT
+
 _FORMULA = re.compile(r"\s*[=@]|\s*[+-](?![\d.]+(e[+-]?\d+)?%?$)|[\t\r]")
 
 
@@ -26,3 +28,11 @@ def to_csv(frame: pd.DataFrame) -> str:
 def file_stem(text: str) -> str:
     """Any text as a harmless file name."""
     return re.sub(r"\W+", "-", text).strip("-").lower()[:80] or "prsight"
+
+
+def marked(table: pd.DataFrame, *, simulated: bool, protocol: str) -> pd.DataFrame:
+    """A table that leaves the dashboard must itself say that it is simulated, or as published."""
+    marks = {"data": "simulated"} if simulated else {}
+    if protocol != HELD_OUT.name:
+        marks["protocol"] = protocol
+    return table.assign(**{name: mark for name, mark in marks.items() if name not in table})

@@ -60,9 +60,6 @@ _AXIS = {
 _TEMPLATE = {
     "layout": {
         "colorway": PALETTE,
-        "paper_bgcolor": "rgba(0, 0, 0, 0)",
-        "plot_bgcolor": "rgba(0, 0, 0, 0)",
-        "font": {"size": 14},
         "margin": {"l": 10, "r": 20, "t": 34, "b": 10},
         "legend": {"orientation": "h", "x": 0, "y": 1.0, "yanchor": "bottom"},
         "xaxis": _AXIS,
@@ -70,15 +67,17 @@ _TEMPLATE = {
     }
 }
 
+# Outside the template, where Streamlit's own defaults would win over them.
+_CANVAS = {"paper_bgcolor": "rgba(0, 0, 0, 0)", "plot_bgcolor": "rgba(0, 0, 0, 0)", "font": {"size": 14}}
+
 
 def styled(figure: go.Figure, height: int = 380) -> go.Figure:
     """Give the house style to a figure made elsewhere, as by `make_subplots`."""
     figure.layout.template = _TEMPLATE
-    figure.layout.height = height
-    return figure
+    return figure.update_layout(height=height, **_CANVAS)
 
 
 def new_figure(x: str = "", y: str = "", height: int = 380) -> go.Figure:
     """An empty figure with axis titles. At the default height it fits on a 720-pixel screen."""
     titles = {"xaxis": {"title": {"text": plain(x)}}, "yaxis": {"title": {"text": plain(y)}}}
-    return go.Figure(layout={"template": _TEMPLATE, "height": height, **titles})
+    return go.Figure(layout={"template": _TEMPLATE, "height": height, **_CANVAS, **titles})

@@ -22,6 +22,7 @@ from prsight.study.store import Study
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
 # A page or job that opened the study before a change may still be reading the old files.
 _GRACE_SECONDS = 3600
@@ -82,11 +83,11 @@ class Draft:
         staged = file.replace(self._folder / f"{(digest or file_digest(file))[:32]}.parquet")
         return staged.relative_to(self.path).as_posix()
 
-    def stage_frame(self, frame: "pd.DataFrame") -> str:
+    def stage_frame(self, frame: "pd.DataFrame | pa.Table") -> str:
         import pyarrow as pa
         import pyarrow.parquet as pq
 
-        table = pa.Table.from_pandas(frame, preserve_index=False)
+        table = frame if isinstance(frame, pa.Table) else pa.Table.from_pandas(frame, preserve_index=False)
         # A text column without any value would otherwise come back as numbers.
         fields = [f.with_type(pa.string()) if pa.types.is_null(f.type) else f for f in table.schema]
         file = self.scratch("frame.tmp")

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from prsight.errors import InputError, NotApplicable, NotComputed
 from prsight.study.draft import Draft
@@ -35,7 +36,7 @@ class ScoreSet:
     protocol: str | None = None
     chosen_threshold: float | None = None
     roles: pd.DataFrame | None = None  # participant_id, split, fitted
-    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    tables: Mapping[str, pd.DataFrame | pa.Table] = field(default_factory=dict)
     details: Mapping[str, Any] = field(default_factory=dict)
 
 

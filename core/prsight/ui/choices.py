@@ -1,0 +1,112 @@
+"""Widgets whose values live in the URL, so that a link restores a view, and last from page to page.
+
+Streamlit's own binding puts labels in the URL and leaves out defaults, which change as scores are trained.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from prsight.ui.words import escape
+
+T = TypeVar("T")
+
+SHARED_KEYS = ("study", "score", "threshold", "apoe", "subset", "protocol", "sample", "ancestry")
+
+
+def enter_page(page: str) -> None:
+    """Put the shared choices back in the URL, which Streamlit clears between pages."""
+    st.session_state["page"] = page
+    memory = st.session_state.setdefault("choices", {})
+    if lost := {key: memory[key] for key in SHARED_KEYS if key in memory and key not in st.query_params}:
+        st.query_params.update(lost)
+
+
+def _slot(key: str) -> str:
+    return key if key in SHARED_KEYS else f"{st.session_state['page']}/{key}"
+
+
+def recall(key: str) -> str | None:
+    value: str | None = st.query_params.get(key, st.session_state["choices"].get(_slot(key)))
+    if value is not None:
+        set_choice(key, value)
+    return value
+
+
+def set_choice(key: str, value: object) -> None:
+    """Takes effect for a widget that is drawn after this call."""
+    written = ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
+    st.session_state["choices"][_slot(key)] = written
+    if st.query_params.get(key) != written:
+        st.query_params[key] = written
+
+
+def forget_choices() -> None:
+    st.session_state["choices"] = {}
+    st.query_params.clear()
+
+
+def _bound(key: str, value: object) -> dict[str, Any]:
+    widget = f"widget/{_slot(key)}"
+    st.session_state[widget] = value
+    return {"key": widget, "on_change": lambda: set_choice(key, st.session_state[widget])}
+
+
+def choice(
+    label: str,
+    options: Sequence[T],
+    *,
+    key: str,
+    default: T | None = None,
+    names: Callable[[T], str] = str,
+    buttons: bool = False,
+    **widget: Any,
+) -> T:
+    """A drop-down list, or a row of buttons. `key` is its name in the URL."""
+    by_text = {str(option): option for option in options}
+    wanted = next(text for text in (recall(key), str(default), *by_text) if text in by_text)
+    widget.update(_bound(key, wanted), options=list(by_text))
+    if buttons:
+        st.segmented_control(
+            label, format_func=lambda text: escape(names(by_text[text])), required=True, **widget
+        )
+    else:
+        st.selectbox(label, format_func=lambda text: names(by_text[text]), **widget)
+    return by_text[wanted]
+
+
+def sections(titles: dict[str, str], *, key: str = "view") -> str:
+    """A row of a page's views, by short name and title. Only the chosen one need be computed."""
+    return choice(
+        "View", list(titles), key=key, names=titles.__getitem__, buttons=True, label_visibility="collapsed"
+    )
+
+
+def switch(label: str, *, key: str, default: bool = False, **widget: Any) -> bool:
+    value = {"True": True, "False": False}.get(recall(key) or "", default)
+    st.toggle(label, **_bound(key, value), **widget)
+    return value
+
+
+def _recalled_numbers(key: str, low: float, high: float) -> list[float]:
+    try:
+        numbers = [type(low)(float(part)) for part in (recall(key) or "").split(",")]
+    except (ValueError, OverflowError):
+        return []
+    return numbers if all(low <= number <= high for number in numbers) else []
+
+
+def number(label: str, low: float, high: float, *, key: str, default: float, **widget: Any) -> float:
+    """A slider. It gives whole numbers when `low` is one."""
+    value = (_recalled_numbers(key, low, high) or [default])[0]
+    st.slider(label, low, high, **_bound(key, value), **widget)
+    return value
+
+
+def span(label: str, low: float, high: float, *, key: str, **widget: Any) -> tuple[float, float]:
+    """A slider with two ends, which start at its limits."""
+    ends = _recalled_numbers(key, low, high) or [low, high]
+    value = (min(ends), max(ends))
+    st.slider(label, low, high, **_bound(key, value), **widget)
+    return value

@@ -1,0 +1,122 @@
+"""Draws a view: its answer, its figure, the buttons to pin and save it, and its table."""
+
+import html
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from prsight.errors import NotComputed, PRSightError
+from prsight.exports import file_stem, marked, to_csv
+from prsight.ui import words
+from prsight.ui.background import start_or_watch
+from prsight.views.context import context_line
+from prsight.views.panel import Panel, Scope, View
+from prsight.views.pins import pin_of, read_pins, toggle_pin
+
+ROWS_SHOWN = 1000
+CHART = {"displaylogo": False, "displayModeBar": False}
+
+
+@contextmanager
+def explained(scope: Scope) -> Iterator[None]:
+    """What the study cannot answer becomes a sentence; what is not yet computed, a button too."""
+    try:
+        yield
+    except PRSightError as error:
+        words.notice(str(error))
+        if isinstance(error, NotComputed) and error.job:
+            start_or_watch(scope.study.path, "Compute it", error.job, error.params)
+
+
+def show(scope: Scope, view: View, /, **options: Any) -> Panel | None:
+    """Returns the panel, or None where there was only a sentence to show."""
+    with explained(scope):
+        panel = view(scope, **options)
+        _draw(scope, view, options, panel, on_select="ignore")
+        return panel
+    return None
+
+
+def pick(scope: Scope, view: View, /, **options: Any) -> list[dict[str, Any]]:
+    """Like `show`, for a figure whose markers can be clicked. Returns the points clicked since last time."""
+    with explained(scope):
+        chart = _draw(scope, view, options, view(scope, **options), on_select="rerun")
+        points = [dict(point) for point in chart.selection.points] if chart else []
+        before, st.session_state[f"picked-{view.name}"] = st.session_state.get(f"picked-{view.name}"), points
+        return points if points != before else []
+    return []
+
+
+def _draw(scope: Scope, view: View, options: dict[str, Any], panel: Panel, on_select: Any) -> Any:
+    drawn = st.session_state["drawn"]
+    key = f"{file_stem(view.name)}-{drawn.count(view.name)}"
+    drawn.append(view.name)
+    chart = None
+    with st.container(key=f"panel-{key}", gap="xsmall"):
+        words.answer(panel.answer)
+        if panel.figure is not None:
+            chart = st.plotly_chart(
+                panel.figure,
+                key=f"chart-{key}",
+                theme=None,
+                config=CHART,
+                alt=panel.answer,
+                on_select=on_select,
+                selection_mode="points",
+            )
+        if panel.caption:
+            words.caption(panel.caption)
+        if panel.notes:
+            words.caption(" ".join(panel.notes))
+        _actions(scope, view, options, panel, key)
+        if panel.table is not None:
+            table(panel.table)
+    return chart
+
+
+def _actions(scope: Scope, view: View, options: dict[str, Any], panel: Panel, key: str) -> None:
+    study = scope.study
+    name = file_stem(f"{'simulated' if study.simulated else ''} {view.title}")
+    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+        if not view.individual:
+            pin = pin_of(view.name, scope.selection, options)
+            st.button(
+                "Unpin" if pin in read_pins(study) else "Pin",
+                key=f"pin-{key}",
+                icon=":material/keep:",
+                type="tertiary",
+                on_click=toggle_pin,
+                args=(study, pin),
+            )
+        if (data := panel.table) is not None:
+            marks: dict[str, Any] = {"simulated": bool(study.simulated), "protocol": scope.selection.protocol}
+            download("Data as CSV", lambda: to_csv(marked(data, **marks)), f"{name}.csv", key=f"csv-{key}")
+        if panel.figure is not None:
+            caption = " ".join([f"{context_line(scope)}.", panel.caption, *panel.notes])
+            st.html(
+                f'<span data-name="{name}" data-answer="{html.escape(panel.answer)}" '
+                f'data-caption="{html.escape(caption)}">'
+                '<button class="prs-save" value="svg">Figure as SVG</button>'
+                '<button class="prs-save" value="png">Figure as PNG</button></span>',
+                width="content",
+            )
+
+
+def download(label: str, content: Any, file_name: str, *, key: str) -> None:
+    """`content` is a function, called only on a click."""
+    icon = ":material/download:"
+    st.download_button(label, content, file_name, key=key, on_click="ignore", type="tertiary", icon=icon)
+
+
+def table(frame: pd.DataFrame) -> None:
+    shown = frame.head(ROWS_SHOWN)
+    formats = {
+        column: st.column_config.NumberColumn(format="%,.0f" if values.abs().median() >= 100 else "%.3g")
+        for column, values in shown.select_dtypes("float").items()
+    }
+    st.dataframe(shown, hide_index=True, column_config=formats, placeholder="")
+    if len(frame) > ROWS_SHOWN:
+        words.caption(f"The first {ROWS_SHOWN:,} of {len(frame):,} rows.")
