@@ -112,3 +112,13 @@ def study_copy(tmp_path_factory):
         return prsight.Study.open(target)
 
     return copy
+
+
+@pytest.fixture(scope="module")
+def browser():
+    import dashboard
+
+    if not dashboard.CHROMIUM:
+        pytest.skip("Chromium is not installed")
+    with dashboard.chromium() as running:
+        yield running

@@ -67,8 +67,13 @@ _TEMPLATE = {
     }
 }
 
-# Outside the template, where Streamlit's own defaults would win over them.
-_CANVAS = {"paper_bgcolor": "rgba(0, 0, 0, 0)", "plot_bgcolor": "rgba(0, 0, 0, 0)", "font": {"size": 14}}
+# Pages draw text of this colour in the theme's own, light or dark.
+INK = "#1C2430"
+_CANVAS = {
+    "paper_bgcolor": "rgba(0, 0, 0, 0)",
+    "plot_bgcolor": "rgba(0, 0, 0, 0)",
+    "font": {"size": 15, "color": INK, "family": "'Source Sans', Helvetica, Arial, sans-serif"},
+}
 
 
 def styled(figure: go.Figure, height: int = 380) -> go.Figure:

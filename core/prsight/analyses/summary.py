@@ -1,0 +1,41 @@
+"""What a study holds, in counts."""
+
+from dataclasses import dataclass
+
+from prsight.study.results import cached
+from prsight.study.store import Study
+
+
+@dataclass(frozen=True)
+class Contents:
+    people: int
+    genotyped: int
+    with_dementia: int
+    visits: int
+    variants: int
+    median_years_followed: float
+
+
+@cached(version=1, scores=False)
+def contents(study: Study) -> Contents:
+    with study.cursor() as cursor:
+        people, genotyped, with_dementia, years = cursor.execute(
+            """SELECT count(*), count(sample_index), count(dementia_age),
+            coalesce(median(last_contact_age - baseline_age), 0) FROM participants"""
+        ).fetchall()[0]
+        visits, variants = (
+            cursor.execute(f"SELECT count(*) FROM {table}").fetchall()[0][0] if study.has(table) else 0
+            for table in ("visits", "variants")
+        )
+    return Contents(people, genotyped, with_dementia, visits, variants, years)
+
+
+def describe(study: Study) -> str:
+    held = contents(study)
+    kind = "A simulated study" if study.simulated else "A study"
+    parts = []
+    if held.visits:
+        parts.append(f"{held.visits:,} visits")
+    if held.variants:
+        parts.append(f"genotypes at {held.variants:,} variants for {held.genotyped:,} of them")
+    return f"{kind} of {held.people:,} people{', with ' if parts else ''}{' and '.join(parts)}."

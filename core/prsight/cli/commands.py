@@ -1,0 +1,116 @@
+"""Each command: a call of the Python function of the same purpose, and a word on what came of it."""
+
+import os
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import prsight
+from prsight.bundled import APP_ROOT
+
+
+def run(command: str, options: dict[str, Any]) -> None:
+    study = options.pop("study")
+    if command == "app":
+        _app(study, **options)
+        return
+    with prsight.workers(options.pop("workers", None), options.pop("scheduler", None)):
+        _COMMANDS[command](study, **options)
+
+
+def _say(*sentences: str) -> None:
+    print(*sentences, sep="\n", file=sys.stderr, flush=True)
+
+
+class _Progress:
+    """A line now and then, which reads as well in a log as on a terminal."""
+
+    def __init__(self) -> None:
+        self._last = time.monotonic()
+
+    def __call__(self, fraction: float, message: str) -> None:
+        if time.monotonic() - self._last > 2:
+            self._last = time.monotonic()
+            _say(f"{fraction:4.0%}  {message}")
+
+
+def _print(text: str) -> None:
+    sys.stdout.buffer.write(text.encode())
+    sys.stdout.flush()
+
+
+def _app(study: Path | None, port: int | None = None, scheduler: str | None = None) -> None:
+    from streamlit.web.cli import main as streamlit
+
+    if study is not None:
+        os.environ["PRSIGHT_STUDY"] = str(prsight.Study.open(study).path)
+    if scheduler is not None:
+        os.environ["PRSIGHT_SCHEDULER"] = scheduler
+    os.environ["PRSIGHT_OPEN_BROWSER"] = "yes"
+    streamlit(["run", str(APP_ROOT / "app.py"), *([f"--server.port={port}"] if port else [])])
+
+
+def _describe(study: Any) -> None:
+    from prsight.analyses.summary import describe
+
+    _say(describe(study), f"Open it with: prsight app {study.path}")
+
+
+def _demo(study: Path, **options: Any) -> None:
+    _describe(prsight.demo(study, **options, progress=_Progress()))
+
+
+def _import(study: Path, **options: Any) -> None:
+    _describe(prsight.import_study(study, **options, progress=_Progress()))
+
+
+def _score(study: Path, **options: Any) -> None:
+    from prsight.study.scores import set_of
+
+    scored = prsight.score(study, **options, progress=_Progress())
+    _say(*set_of(scored, options["name"]).details["summary"])
+
+
+def _train(study: Path, **options: Any) -> None:
+    from prsight.labels import format_threshold
+    from prsight.study.scores import sets_under
+
+    trained = prsight.train(study, **options, progress=_Progress())
+    for stored in sets_under(trained, options.get("protocol", "held-out")):
+        if stored.kind == "trained" and stored.chosen_threshold:
+            chosen = format_threshold(stored.chosen_threshold)
+            _say(
+                f"Trained {', '.join(stored.scores)} ({stored.protocol}). The chosen threshold is p ≤ {chosen}."
+            )
+
+
+def _compare(study: Path, **options: Any) -> None:
+    prsight.compare(study, **options, progress=_Progress())
+    _say(f"Done. See the result with: prsight table {study} ladder")
+
+
+def _table(study: Path, **options: Any) -> None:
+    from prsight.exports import to_csv
+
+    _print(to_csv(prsight.table(study, **options)))
+
+
+def _export(study: Path, **options: Any) -> None:
+    _print(prsight.scoring_file(prsight.Study.open(study), prsight.Selection(**options)))
+
+
+def _report(study: Path, **options: Any) -> None:
+    _say(f"Wrote {prsight.write_report(study, **options, progress=_Progress())}")
+
+
+_COMMANDS: dict[str, Any] = {
+    "demo": _demo,
+    "import": _import,
+    "score": _score,
+    "train": _train,
+    "compare": _compare,
+    "table": _table,
+    "export": _export,
+    "report": _report,
+}

@@ -1,0 +1,157 @@
+"""The commands and their options. An option that is left out takes the Python function's default."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+from prsight import __version__
+from prsight.labels import SUBSETS
+from prsight.protocols import PROTOCOLS
+
+TABLES = ("participants", "scores", "odds", "hazard", "trajectories", "gwas", "ladder", "importance")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
+
+
+def _whole(least: int, most: int = 2**31 - 1) -> Callable[[str], int]:
+    def whole_number(text: str) -> int:
+        if not least <= int(text) <= most:
+            raise argparse.ArgumentTypeError(f"{text} is not between {least} and {most}")
+        return int(text)
+
+    return whole_number
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def numbers(text: str) -> list[float]:
+    return [float(name) for name in _names(text)]
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="prsight", description="Explore polygenic risk of Alzheimer's disease.")
+    parser.add_argument("--version", action="version", version=f"PRSight {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, purpose, add_options in _COMMANDS:
+        command = commands.add_parser(
+            name, help=purpose, description=purpose, argument_default=argparse.SUPPRESS
+        )
+        optional = {"nargs": "?", "default": None} if name == "app" else {}
+        command.add_argument("study", metavar="STUDY", type=Path, help="the study's folder", **optional)  # type: ignore[arg-type]
+        add_options(command)
+    return parser
+
+
+def _app(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--port", type=_whole(1, 65535), metavar="N", help="default: 8501, or the next free one"
+    )
+    command.add_argument("--scheduler", metavar="ADDRESS", help="run background jobs on this Dask scheduler")
+
+
+def _demo(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--preset", choices=("teaching", "adni-sized", "null"))
+    command.add_argument("--seed", type=_whole(0), metavar="N")
+    command.add_argument("--people", type=_whole(1), metavar="N", help="instead of the preset's number")
+    command.add_argument("--variants", type=_whole(1), metavar="N", help="instead of the preset's number")
+    command.add_argument("--replace", action="store_true", help="replace the study that is there")
+
+
+def _import(command: argparse.ArgumentParser) -> None:
+    for flag, content in (
+        ("--phenotypes", "a table of visits or people: CSV, TSV, xlsx or Parquet"),
+        ("--genotypes", "a .bed, .pgen, .vcf, .vcf.gz, .bcf or .bgen file"),
+        ("--scores", "ready-made scores: a table, or from PLINK, PRSice or pgsc_calc"),
+    ):
+        command.add_argument(flag, type=Path, action="extend", nargs="+", metavar="FILE", help=content)
+    command.add_argument("--build", choices=("GRCh37", "GRCh38", "other"), help="inferred where it can be")
+    command.add_argument("--map", type=Path, metavar="FILE", help="names the columns and sets the domains")
+    command.add_argument(
+        "--kinship", type=Path, metavar="FILE", help="PLINK's or KING's table, or a pedigree"
+    )
+    command.add_argument("--gwas-members", type=Path, metavar="FILE", help="who was in a score's own GWAS")
+    command.add_argument("--name", help="the study's name on pages and reports")
+    command.add_argument(
+        "--replace", action="store_true", help="replace the parts that the study already has"
+    )
+
+
+def _score(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "weights", metavar="WEIGHTS", help="a scoring file, summary statistics, or 'alzheimer'"
+    )
+    command.add_argument("--name", required=True, help="what to call the score")
+    command.add_argument("--min-match", type=float, metavar="SHARE", help="refuse below this share (0.75)")
+    command.add_argument("--replace", action="store_true", help="replace a score of the same name")
+
+
+def _long_run(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--protocol", choices=PROTOCOLS)
+    command.add_argument("--seed", type=_whole(0), metavar="N")
+    command.add_argument("--workers", type=_whole(1), metavar="N", help="default: one a core")
+    command.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")
+
+
+def _train(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--bootstraps", type=_whole(1), metavar="N", help="default: 100")
+    command.add_argument("--thresholds", type=numbers, metavar="P,P,...", help="instead of the usual seven")
+    _long_run(command)
+
+
+def _compare(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--outcome", metavar="MEASURE")
+    command.add_argument("--splits", type=_whole(1), metavar="N")
+    command.add_argument("--models", type=_names, metavar="ols,xgboost,...")
+    command.add_argument("--panel", metavar="SCORE", help="use this score's variants")
+    _long_run(command)
+
+
+def _selection(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--threshold", type=float, metavar="P", help="default: the chosen one")
+    command.add_argument("--protocol", choices=PROTOCOLS)
+    command.add_argument(
+        "--without-apoe", dest="with_apoe", action="store_false", help="leave the region out"
+    )
+
+
+def _table(command: argparse.ArgumentParser) -> None:
+    command.add_argument("name", metavar="TABLE", choices=TABLES, help=", ".join(TABLES))
+    command.add_argument("--score", metavar="NAME", help="this score's rows alone")
+    command.add_argument("--subset", choices=SUBSETS)
+    command.add_argument("--ancestry", choices=("all", "main"))
+    command.add_argument(
+        "--measure", "--outcome", metavar="M", help="for trajectories, ladder and importance"
+    )
+    _selection(command)
+
+
+def _export(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--score", required=True, metavar="NAME")
+    _selection(command)
+
+
+def _report(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--out", type=Path, required=True, metavar="FOLDER")
+    command.add_argument("--protocol", choices=PROTOCOLS)
+    command.add_argument(
+        "--main", dest="pinned", action="store_false", help="the main figures, not the pinned"
+    )
+
+
+_COMMANDS = (
+    ("app", "Open the dashboard; on the simulated demo when no study is named.", _app),
+    ("demo", "Simulate a study.", _demo),
+    ("import", "Make a study from files, or add to one.", _import),
+    ("score", "Apply published weights or summary statistics.", _score),
+    ("train", "Train the biomarker-based scores.", _train),
+    ("compare", "Compare machine learning with the standard score.", _compare),
+    ("table", "Print a result as CSV.", _table),
+    ("export", "Print a score's weights as a PGS Catalog scoring file.", _export),
+    ("report", "Write one HTML file that is safe to share.", _report),
+)
