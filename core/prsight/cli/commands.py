@@ -80,9 +80,7 @@ def _train(study: Path, **options: Any) -> None:
     for stored in sets_under(trained, options.get("protocol", "held-out")):
         if stored.kind == "trained" and stored.chosen_threshold:
             chosen = format_threshold(stored.chosen_threshold)
-            _say(
-                f"Trained {', '.join(stored.scores)} ({stored.protocol}). The chosen threshold is p ≤ {chosen}."
-            )
+            _say(f"Trained {', '.join(stored.scores)}. The chosen threshold is p ≤ {chosen}.")
 
 
 def _compare(study: Path, **options: Any) -> None:
