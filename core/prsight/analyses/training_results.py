@@ -1,0 +1,119 @@
+"""Read back a finished training run. Nothing here fits anything, so pages stay quick."""
+
+from dataclasses import dataclass, fields
+from functools import lru_cache
+
+import pandas as pd
+
+from prsight.analyses.selection import Selection, form_of
+from prsight.endophenotype.settings import TrainingSettings, as_markers
+from prsight.errors import NotApplicable, NotComputed
+from prsight.protocols import protocol_named
+from prsight.study.scores import Form, StoredSet, score_sets, set_table
+from prsight.study.store import Study
+
+SIGNAL_LEVEL = 0.05
+
+
+@dataclass(frozen=True)
+class TrainedRun:
+    study: Study
+    stored: StoredSet
+    settings: TrainingSettings
+
+    @property
+    def chosen_threshold(self) -> float:
+        return float(self.stored.chosen_threshold or 0)
+
+    @property
+    def has_apoe(self) -> bool:
+        return bool(self.stored.details["apoe_alleles"])
+
+    def table(self, name: str) -> pd.DataFrame:
+        return _table(self.study, self.stored.key, name).copy()
+
+    def with_names(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Add each row's chrom, pos, variant_id, ref and alt. A variant without an ID is named by its place."""
+        named = rows.merge(self.table("named_variants"), on="variant_index", how="left")
+        places = named["chrom"] + ":" + named["pos"].astype(str)
+        return named.assign(variant_id=named["variant_id"].mask(named["variant_id"] == ".", places))
+
+    def form(self, selection: Selection) -> Form:
+        """The selected score or, when that was not trained here, the one that combines all domains."""
+        name = selection.score if selection.score in self.stored.scores else self.stored.scores[-1]
+        return form_of(self.stored, str(name), selection)
+
+    def domains_with_signal(self) -> list[str]:
+        """Those whose SNPs predict beyond APOE in validation, allowing for every component and threshold."""
+        performance = self.table("performance")
+        chosen = performance[performance["threshold"] == self.chosen_threshold]
+        return list(chosen.loc[chosen["p_beyond_apoe"] < SIGNAL_LEVEL / len(performance), "component"])
+
+
+def check_trainable(study: Study) -> None:
+    if not study.has("genotypes"):
+        raise NotApplicable("Building a score needs genotypes, and this study has none.")
+    if not study.measures:
+        raise NotApplicable("Building a score needs measures such as biomarkers, and this study has none.")
+
+
+def check_has_markers(study: Study) -> None:
+    if not study.markers:
+        raise NotApplicable(
+            "This study has none of the default biomarkers. Say which measures make up each domain, "
+            "in the column map or on the page that builds scores."
+        )
+
+
+def trained_runs(study: Study) -> dict[str, TrainedRun]:
+    """By protocol name."""
+    runs = {}
+    for stored in score_sets(study):
+        if stored.kind == "trained":
+            used = {field.name: stored.details[field.name] for field in fields(TrainingSettings)}
+            used["markers"], used["thresholds"] = as_markers(used["markers"]), tuple(used["thresholds"])
+            used["protocol"] = protocol_named(used["protocol"])
+            runs[used["protocol"].name] = TrainedRun(study, stored, TrainingSettings(**used))
+    return runs
+
+
+def trained_run(study: Study, protocol: str) -> TrainedRun:
+    runs = trained_runs(study)
+    if protocol in runs:
+        return runs[protocol]
+    check_trainable(study)
+    # With the other protocol's settings, the two runs differ in nothing else.
+    options = next((run.settings.as_options() for run in runs.values()), {})
+    if not options:
+        check_has_markers(study)
+    message = f"No scores have been trained under the {protocol} protocol yet."
+    raise NotComputed(message, "train", **{**options, "protocol": protocol})
+
+
+def weights_table(run: TrainedRun, form: Form) -> pd.DataFrame:
+    """variant_id, chrom, pos, effect_allele, other_allele, weight and is_apoe, the largest weights first."""
+
+    def of_form(rows: pd.DataFrame) -> pd.DataFrame:
+        is_score = (rows["score"] == form.score) & (rows["threshold"] == form.threshold)
+        return rows[is_score & (rows["with_apoe"] == form.with_apoe)]
+
+    snps = run.with_names(of_form(run.table("weights")))
+    is_alt = snps["effect_is_alt"]
+    table = snps[["variant_id", "chrom", "pos"]].assign(
+        effect_allele=snps["alt"].where(is_alt, snps["ref"]),
+        other_allele=snps["ref"].where(is_alt, snps["alt"]),
+        weight=snps["alt_weight"].where(is_alt, -snps["alt_weight"]),
+        is_apoe=snps["variant_index"].isin(run.study.facts["genotypes"].get("apoe_variants", {}).values()),
+    )
+    typed = [
+        {"variant_id": f"APOE {allele}", "effect_allele": allele, "weight": weight, "is_apoe": True}
+        for allele, weight in of_form(run.table("apoe_weights"))[["allele", "weight"]].to_numpy()
+    ]
+    table = pd.DataFrame([*typed, *table.to_dict("records")], columns=table.columns)
+    table = table.astype({"pos": "Int64", "weight": float, "is_apoe": bool})
+    return table.sort_values("weight", key=abs, ascending=False, ignore_index=True)
+
+
+@lru_cache(maxsize=24)
+def _table(study: Study, key: str, name: str) -> pd.DataFrame:
+    return set_table(study, key, name)
