@@ -1,0 +1,92 @@
+"""A score's weights as read from a file, before they meet a study."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from prsight.genetics.apoe import APOE_CHROM, APOE_SNPS, in_apoe_region
+
+# One row for each row of the file. With d copies of the effect allele, a row adds
+# base + weight × d + bend × max(d − 1, 0) to the score: that covers additive, dominant, recessive and
+# per-dosage weights, and joins them by straight lines for imputed dosages, as PLINK 2 does.
+# The last three columns are there only in files that need them.
+COLUMNS = (
+    "row",  # its number in the file
+    "variant_id",  # "" if unknown, as are the chromosome and the alleles, which are categorical
+    "chrom",
+    "pos",  # 0 if unknown
+    "effect_allele",  # or an APOE allele or genotype: "e4", "e3/e4"
+    "other_allele",  # may be a list: "A/G"
+    "weight",  # NaN if the file has none
+    "frequency",
+    "base",
+    "bend",
+    "neg_log10_p",
+)
+
+APOE_ALLELES = ("e2", "e3", "e4")
+APOE_GENOTYPES = ("e2/e2", "e2/e3", "e2/e4", "e3/e3", "e3/e4", "e4/e4")
+
+
+@dataclass(frozen=True)
+class Weights:
+    file: str
+    rows: pd.DataFrame
+    build: str | None  # of `pos`; None if the file does not say
+    set_aside: dict[str, int]  # counts, by reason, of the file's rows that are not in `rows`
+    notes: tuple[str, ...] = ()
+    trained_on: str | None = None  # for a score that PRSight exported: the digest of its split
+
+    @property
+    def is_summary(self) -> bool:
+        """GWAS summary statistics, which are clumped and thresholded."""
+        return "neg_log10_p" in self.rows
+
+    @property
+    def file_rows(self) -> int:
+        return len(self.rows) + sum(self.set_aside.values())
+
+
+def names_apoe_type(rows: pd.DataFrame) -> NDArray[np.bool_]:
+    """Which rows weight an APOE allele or genotype instead of a variant."""
+    return np.asarray(rows["effect_allele"].isin([*APOE_ALLELES, *APOE_GENOTYPES]))
+
+
+def in_apoe(sites: pd.DataFrame, build: str | None) -> NDArray[np.bool_]:
+    """Which of these `chrom` and `pos` lie in the APOE region."""
+    inside = np.array(sites["chrom"] == APOE_CHROM, dtype=bool)
+    inside[inside] = in_apoe_region(APOE_CHROM, sites["pos"].to_numpy()[inside], build)
+    return inside
+
+
+def apoe_snp_rows(weights: Weights) -> dict[str, NDArray[np.bool_]]:
+    """For each of the two APOE SNPs, the rows that are it: by position where that can tell, else by rsID."""
+    rows, found = weights.rows, {}
+    on_chromosome = np.asarray(rows["chrom"] == APOE_CHROM)
+    pos = rows["pos"].to_numpy()
+    for rsid, snp in APOE_SNPS.items():
+        named = (rows["variant_id"] == rsid).to_numpy(bool)
+        if weights.build in snp.positions:
+            found[rsid] = np.where(pos > 0, on_chromosome & (pos == snp.positions[weights.build]), named)
+        else:
+            unnamed = ~rows["variant_id"].str.startswith("rs").to_numpy(bool)
+            found[rsid] = named | (unnamed & on_chromosome & np.isin(pos, list(snp.positions.values())))
+    return found
+
+
+def per_distinct(function: Callable[..., Any], *columns: pd.Series) -> NDArray[Any]:
+    """`function` of each row's categories, called once a distinct combination: a million rows have few."""
+    combination = np.zeros(len(columns[0]), dtype=np.int64)
+    for column in columns:
+        combination = combination * len(column.cat.categories) + column.cat.codes.to_numpy()
+        if combination.max(initial=0) > 1 << 31:
+            combination = pd.factorize(combination)[0]
+    combination, distinct = pd.factorize(combination)
+    example = np.zeros(len(distinct), dtype=np.intp)
+    example[combination] = np.arange(len(combination))
+    values = [column.iloc[example].tolist() for column in columns]
+    return np.array([function(*each) for each in zip(*values, strict=True)])[combination]
