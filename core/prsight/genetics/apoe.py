@@ -37,7 +37,7 @@ _GENOTYPES = {
     (0, 1): "e3/e4",
     (0, 2): "e4/e4",
 }
-_OTHER_STRAND = str.maketrans("ACGT", "TGCA")
+OTHER_STRAND = str.maketrans("ACGT", "TGCA")
 
 
 def in_apoe_region(chrom: ArrayLike, pos: ArrayLike, build: str | None) -> NDArray[np.bool_]:
@@ -60,7 +60,7 @@ def allele_counts(apoe: pd.Series) -> pd.DataFrame:
 def alt_marks_haplotype(rsid: str, ref: str, alt: str) -> bool | None:
     """Whether ALT is the SNP's ε4 or ε2 allele, on either strand; None if these are not its alleles."""
     snp = APOE_SNPS[rsid]
-    for ref_here, alt_here in ((ref, alt), (ref.translate(_OTHER_STRAND), alt.translate(_OTHER_STRAND))):
+    for ref_here, alt_here in ((ref, alt), (ref.translate(OTHER_STRAND), alt.translate(OTHER_STRAND))):
         # An allele that nobody in the file carries may be written as ".".
         named = {ref_here, alt_here} - {"."}
         if named and named <= {snp.allele, snp.other_allele}:

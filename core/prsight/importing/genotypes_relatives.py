@@ -1,0 +1,111 @@
+"""The relatives and families of an import: supplied or estimated, and recorded in its sample files."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from prsight.errors import InputError
+from prsight.genetics import kinship
+from prsight.genetics.calls import Indices
+from prsight.genetics.panel import kinship_variants
+from prsight.importing.genotypes_structure import Panel
+from prsight.progress import Progress
+from prsight.readers.relatives import pedigree_pairs
+
+SUPPLIED, KING, PEDIGREE, NOT_ASSESSED = "supplied", "KING", "pedigree", "not assessed"
+
+_REMEDY = "Give a table from plink2 --make-king-table, or a pedigree, with --kinship."
+
+
+@dataclass(frozen=True)
+class Relatives:
+    method: str
+    pairs: pd.DataFrame  # id1 < id2, kinship, source
+    families: NDArray[np.object_]
+    variants: Indices
+    notes: list[str]
+
+
+def find_relatives(
+    panel: Panel, samples: pd.DataFrame, supplied: pd.DataFrame | None, progress: Progress
+) -> Relatives:
+    progress(0, "Finding relatives")
+    ids = samples["sample_id"]
+    links = [pedigree_pairs(samples).assign(source=PEDIGREE)]
+    rows = kinship_variants(panel.minor_frequency)
+    if supplied is not None:
+        named, note = _with_sample_ids(supplied, samples)
+        links.insert(0, named[named["kinship"] >= kinship.RELATED].assign(source=SUPPLIED))
+        method = SUPPLIED
+    elif obstacle := _obstacle(len(rows), len(panel.samples)):
+        method, note = NOT_ASSESSED, f"Kinship was not assessed: {obstacle}. {_REMEDY}"
+    else:
+        found = kinship.king_pairs(panel.calls(rows, panel.samples), len(panel.samples), progress=progress)
+        in_order = ids.to_numpy()[panel.samples]
+        named = pd.DataFrame({"id1": in_order[found["first"]], "id2": in_order[found["second"]]})
+        links.insert(0, named.assign(kinship=found["kinship"], source=KING))
+        method, note = KING, f"Kinship was estimated from {len(rows):,} variants."
+    linked = pd.concat(links, ignore_index=True)
+    pairs, families = _genotyped_pairs(linked, ids), kinship.families(ids, linked)
+    used = panel.variants[rows] if method == KING else rows[:0]
+    return Relatives(method, pairs, families, used, [note, *_findings(pairs, families)])
+
+
+def _obstacle(n_variants: int, n_people: int) -> str | None:
+    if n_variants < kinship.MIN_VARIANTS:
+        return f"it takes {kinship.MIN_VARIANTS} good variants, and there are {n_variants}"
+    if n_people > kinship.MAX_PEOPLE:
+        return f"comparing every pair is limited to {kinship.MAX_PEOPLE:,} people, and there are {n_people:,}"
+    return None
+
+
+def _with_sample_ids(supplied: pd.DataFrame, samples: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """Spell the table's IDs as the genotypes do: either side may have joined FID and IID."""
+    ids = samples["sample_id"]
+    without_family = ids.str.partition("_")[2]
+    spellings = [without_family.drop_duplicates(keep=False), (samples["family_id"] + "_" + ids).dropna(), ids]
+    sample_of = {name: ids.iat[row] for names in spellings for row, name in names.items() if name}
+    named = supplied[["id1", "id2", "kinship"]].copy()
+    for own, family in (("id1", "fid1"), ("id2", "fid2")):
+        written = supplied[own].astype(str)
+        joined = supplied[family] + "_" + written if family in supplied else written
+        chosen = joined.where(joined.isin(ids) & ~written.isin(ids), written)
+        named[own] = chosen.map(lambda name: sample_of.get(name, name))
+    listed = pd.concat([named["id1"], named["id2"]]).drop_duplicates()
+    matched = int(listed.isin(ids).sum())
+    if len(listed) and not matched:
+        raise InputError(
+            f'No ID in the kinship table is a genotyped sample: it has "{listed.iloc[0]}" where the '
+            f'genotypes have "{ids.iloc[0]}".'
+        )
+    return (
+        named,
+        f"Relatives come from the supplied table, in which {matched:,} of {len(listed):,} IDs are genotyped.",
+    )
+
+
+def _genotyped_pairs(linked: pd.DataFrame, ids: pd.Series) -> pd.DataFrame:
+    pairs = linked[
+        linked["id1"].isin(ids) & linked["id2"].isin(ids) & (linked["id1"] != linked["id2"])
+    ].copy()
+    pairs[["id1", "id2"]] = np.sort(pairs[["id1", "id2"]].to_numpy(), axis=1)
+    return pairs.drop_duplicates(["id1", "id2"]).sort_values(["id1", "id2"], ignore_index=True)
+
+
+def _findings(pairs: pd.DataFrame, families: NDArray[np.object_]) -> list[str]:
+    notes = []
+    sizes = pd.Series(families).value_counts()
+    sizes = sizes[sizes > 1]
+    if len(sizes):
+        recorded = (
+            ", counting the parents named in the sample file" if (pairs["source"] == PEDIGREE).any() else ""
+        )
+        notes.append(
+            f"{sizes.sum():,} people have a relative in the study{recorded}; "
+            f"the largest family has {sizes.max():,}."
+        )
+    if identical := int((pairs["kinship"] > kinship.SAME_PERSON).sum()):
+        notes.append(f"Pairs of samples that look like one person or identical twins: {identical:,}.")
+    return notes
