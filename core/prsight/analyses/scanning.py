@@ -83,9 +83,7 @@ def scan_and_clump(study: Study, settings: TrainingSettings, progress: Progress 
         abs_t[:, block.start : block.stop] = np.abs(found.beta / found.se)
         progress(0.8 * block.stop / n_variants, f"Scanned {block.stop:,} of {n_variants:,} variants")
     if np.isnan(abs_t[0]).all():
-        raise NotApplicable(
-            f"No variant passes quality control with a minor allele frequency of {settings.min_maf:.0%} or more."
-        )
+        raise NotApplicable(f"No variant passes quality control with MAF ≥ {settings.min_maf:.0%}.")
 
     chromosomes, places = _layout(study)
     summarise = partial(_summarise, study, settings, chromosomes, places)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from prsight.analyses.discovery import apoe_alleles, apoe_variants
 from prsight.analyses.fitting import Problem, ThresholdFit
-from prsight.analyses.scoring import weighted_sums
+from prsight.analyses.scoring_sums import weighted_sums
 from prsight.endophenotype.assembly import DomainJudge, DomainScore, Mixture, mix
 from prsight.endophenotype.sample import DiscoverySample
 from prsight.endophenotype.settings import TrainingSettings
@@ -31,7 +31,7 @@ def assemble(
     people = study.participants.dropna(subset="sample_index").set_index("participant_id")
     columns = people["sample_index"].to_numpy(np.int64)
     apoe = apoe_alleles(study, people, sample.apoe.index[sample.scanned])
-    snp_sums = {problem: _snp_sum(study, fit.kept) for problem, fit in fits.items()}
+    snp_sums = _snp_sums(study, fits)
     calibrated, performance = _calibrate(settings, sample, fits, snp_sums)
 
     mixtures = {
@@ -50,12 +50,15 @@ def assemble(
     return TrainedScores(raw, weights, apoe_weights, performance)
 
 
-def _snp_sum(study: Study, kept: pd.DataFrame) -> Doubles:
+def _snp_sums(study: Study, fits: Mapping[Problem, ThresholdFit]) -> dict[Problem, Doubles]:
     """Σ weight × copies of the effect allele, for every sample."""
-    weights = kept["alt_weight"].to_numpy()
-    by_alt = weighted_sums(study, kept["variant_index"].to_numpy(), weights[:, None])[:, 0]
-    sums: Doubles = by_alt - 2 * weights[~kept["effect_is_alt"].to_numpy(bool)].sum()
-    return sums
+    indices = np.unique(np.concatenate([fit.kept["variant_index"] for fit in fits.values()]))
+    alt_weights, offsets = np.zeros((len(indices), len(fits))), np.zeros(len(fits))
+    for column, kept in enumerate(fit.kept for fit in fits.values()):
+        alt_weights[np.searchsorted(indices, kept["variant_index"]), column] = kept["alt_weight"]
+        offsets[column] = -2 * kept.loc[~kept["effect_is_alt"], "alt_weight"].sum()
+    sums = weighted_sums(study, indices, alt_weights) + offsets
+    return dict(zip(fits, sums.T, strict=True))
 
 
 def _calibrate(

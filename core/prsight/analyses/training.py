@@ -14,11 +14,10 @@ from prsight.analyses.trained_scores import assemble
 from prsight.analyses.training_record import run_details, run_tables
 from prsight.analyses.training_results import check_has_markers, check_trainable, trained_run
 from prsight.endophenotype.assembly import best_threshold
-from prsight.endophenotype.settings import TrainingSettings, as_markers
+from prsight.endophenotype.settings import TrainingSettings
 from prsight.errors import InputError
 from prsight.genetics.gwas import neg_log10_p
 from prsight.progress import Progress, part, silent
-from prsight.protocols import protocol_named
 from prsight.study.schema import THRESHOLDS, Marker
 from prsight.study.scores import ScoreSet, save_scores
 from prsight.study.store import Study, StudyLike, as_study
@@ -44,14 +43,9 @@ def train(
     check_trainable(study)
     if markers is None:
         check_has_markers(study)
-    settings = TrainingSettings(
-        markers=study.markers if markers is None else as_markers(markers),
-        protocol=protocol_named(protocol),
-        seed=seed,
-        thresholds=tuple(sorted({float(threshold) for threshold in thresholds})),
-        bootstraps=bootstraps,
-        **options,
-    )
+        markers = study.markers
+    named = {"protocol": protocol, "bootstraps": bootstraps, "seed": seed, "thresholds": thresholds}
+    settings = TrainingSettings.from_options({"markers": markers, **named, **options})
     trained = save_scores(study, build_scores(study, settings, part(progress, 0, 0.98)))
     progress(1, "Stored the scores")
     return trained

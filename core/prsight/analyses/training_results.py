@@ -1,14 +1,13 @@
 """Read back a finished training run. Nothing here fits anything, so pages stay quick."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import pandas as pd
 
 from prsight.analyses.selection import Selection, form_of
-from prsight.endophenotype.settings import TrainingSettings, as_markers
+from prsight.endophenotype.settings import TrainingSettings
 from prsight.errors import NotApplicable, NotComputed
-from prsight.protocols import protocol_named
 from prsight.study.scores import Form, StoredSet, score_sets, set_table
 from prsight.study.store import Study
 
@@ -33,7 +32,7 @@ class TrainedRun:
         return _table(self.study, self.stored.key, name).copy()
 
     def with_names(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Add each row's chrom, pos, variant_id, ref and alt. A variant without an ID is named by its place."""
+        """Add chrom, pos, variant_id, ref and alt. A variant without an ID is named by its place."""
         named = rows.merge(self.table("named_variants"), on="variant_index", how="left")
         places = named["chrom"] + ":" + named["pos"].astype(str)
         return named.assign(variant_id=named["variant_id"].mask(named["variant_id"] == ".", places))
@@ -41,7 +40,8 @@ class TrainedRun:
     def form(self, selection: Selection) -> Form:
         """The selected score or, when that was not trained here, the one that combines all domains."""
         name = selection.score if selection.score in self.stored.scores else self.stored.scores[-1]
-        return form_of(self.stored, str(name), selection)
+        threshold = selection.threshold if selection.threshold in self.stored.thresholds else None
+        return form_of(self.stored, str(name), replace(selection, threshold=threshold))
 
     def domains_with_signal(self) -> list[str]:
         """Those whose SNPs predict beyond APOE in validation, allowing for every component and threshold."""
@@ -70,10 +70,8 @@ def trained_runs(study: Study) -> dict[str, TrainedRun]:
     runs = {}
     for stored in score_sets(study):
         if stored.kind == "trained":
-            used = {field.name: stored.details[field.name] for field in fields(TrainingSettings)}
-            used["markers"], used["thresholds"] = as_markers(used["markers"]), tuple(used["thresholds"])
-            used["protocol"] = protocol_named(used["protocol"])
-            runs[used["protocol"].name] = TrainedRun(study, stored, TrainingSettings(**used))
+            options = {name: stored.details[name] for name in TrainingSettings.option_names()}
+            runs[options["protocol"]] = TrainedRun(study, stored, TrainingSettings.from_options(options))
     return runs
 
 

@@ -1,12 +1,13 @@
 """Everything that a training run can be told, checked once."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 from prsight.errors import InputError
-from prsight.protocols import HELD_OUT, Protocol
+from prsight.protocols import HELD_OUT, Protocol, protocol_named
 from prsight.study.schema import THRESHOLDS, Marker
 
 MOST_BOOTSTRAPS = 2000
@@ -67,6 +68,24 @@ class TrainingSettings:
             scores.append((score_name("".join(domains) if are_letters else "combined"), domains))
         return scores
 
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any]) -> "TrainingSettings":
+        """The inverse of `as_options`. Only `markers` is required."""
+        if unknown := sorted(set(options) - set(cls.option_names())):
+            raise InputError(
+                f"Training has no option '{unknown[0]}'. It has {', '.join(cls.option_names())}."
+            )
+        converted = {
+            "markers": as_markers(options["markers"]),
+            "protocol": protocol_named(options.get("protocol", HELD_OUT.name)),
+            "thresholds": tuple(sorted({float(p) for p in options.get("thresholds", THRESHOLDS)})),
+        }
+        return cls(**{**options, **converted})
+
+    @classmethod
+    def option_names(cls) -> list[str]:
+        return [field.name for field in fields(cls)]
+
     def as_options(self) -> dict[str, Any]:
         """As JSON, and as the keyword arguments of `train`."""
         markers = [asdict(marker) for marker in self.markers]
@@ -85,6 +104,17 @@ class TrainingSettings:
 
 def score_name(domain: str) -> str:
     return f"PRS_{domain}"
+
+
+def parse_thresholds(text: str) -> tuple[float, ...]:
+    """From a list as people type one. A comma inside a number, as in 0,01, is refused, not guessed at."""
+    try:
+        thresholds = {float(word) for word in re.split(r"[\s,;]+", text.replace("−", "-")) if word}
+    except ValueError:
+        thresholds = set()
+    if not thresholds or 0 in thresholds:
+        raise InputError("Write the p-thresholds above 0, with decimal points, like this: 5e-5, 0.001, 0.01.")
+    return tuple(sorted(thresholds))
 
 
 def as_markers(markers: Iterable[Marker | Mapping[str, Any]]) -> tuple[Marker, ...]:

@@ -1,0 +1,122 @@
+"""The held-out and as-published protocols on the same study."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from prsight.analyses.optimism import odds_by_split, variance_by_split
+from prsight.analyses.training_results import TrainedRun, trained_run
+from prsight.endophenotype.settings import score_name
+from prsight.errors import NotEstimable
+from prsight.figures.protocols import side_by_side as draw
+from prsight.labels import domain_label, format_threshold, score_label
+from prsight.protocols import AS_PUBLISHED, HELD_OUT, PROTOCOLS
+from prsight.views.panel import Panel, Scope, view
+from prsight.views.scan import default_component
+
+_DIFFERENCES = (
+    ("Who is in the PCA and scan", "training people", "training and validation people"),
+    ("APOE and the other SNPs", "APOE weighted alone; the rest shrunk in validation", "one joint fit"),
+    ("Refit", "ridge once SNPs exceed a tenth of the people", "least squares"),
+    ("Unit of a score", "SD outside the scan", "a tenth of its range in training"),
+    ("Who is judged", "test people", "also those who built the score"),
+    ("Age in the odds model", "at baseline", "at diagnosis or the last visit"),
+    ("Survival", "delayed entry, incident cases, MCI included", "no entry age, prevalent cases, no MCI"),
+    ("Onset", "C-index, calibration and error in years", "correlation over deciles"),
+    ("Trajectories", "random intercept and slope", "random intercept"),
+    ("People in the ML comparison", "everyone, families kept together", "main ancestry, unrelated"),
+    ("ML against PRS", "a ladder of nested models as well", "r² by model and data set"),
+    ("Test between models", "corrected paired t", "independent t over splits"),
+    ("Importance", "a variant with all its columns", "each column alone"),
+)
+
+
+@view("Biomarkers under both protocols")
+def side_by_side(scope: Scope, *, component: str | None = None) -> Panel:
+    runs = _both_runs(scope)
+    domain = str(component or default_component(scope, runs[HELD_OUT.name]))
+    score = _in_both(runs, score_name(domain))
+    tables = {
+        name: variance_by_split(scope.study, replace(scope.selection, protocol=name, score=None), domain)
+        for name in runs
+    }
+    seen, tested, held = _headline(tables, score, "{:z.1%}")
+    answer = (
+        f"As published, the {score_label(score)} seems to explain {seen} in validation, and explains "
+        f"{tested} in test people. Held out, it explains {held} there."
+    )
+    caption = (
+        f"R² with the mean of a person's adjusted {domain_label(domain)} markers, with 95% intervals; below 0 "
+        "the score points the wrong way. Test people have fewer markers, which lowers APOE's line too."
+    )
+    figure = draw(tables, score, "Variance explained", ratio=False)
+    return Panel(answer, figure, _table(scope, tables, "R²"), caption, _notes(runs))
+
+
+@view("Dementia under both protocols")
+def odds(scope: Scope) -> Panel:
+    runs = _both_runs(scope)
+    score = _in_both(runs, runs[HELD_OUT.name].form(scope.selection).score)
+    tables = {
+        name: odds_by_split(scope.study, replace(scope.selection, protocol=name), score) for name in runs
+    }
+    seen, tested, held = _headline(tables, score, "{:.2f}")
+    answer = (
+        f"As published, the {score_label(score)} seems to have an odds ratio of {seen} in validation, and has "
+        f"{tested} in test people. Held out, it has {held} there."
+    )
+    caption = (
+        "Odds of dementia per SD, with 95% intervals. Both sides use the held-out odds model and unit, "
+        "so that only the way the score was built differs."
+    )
+    figure = draw(tables, score, "Odds ratio per SD", ratio=True)
+    return Panel(answer, figure, _table(scope, tables, "Odds ratio"), caption, _notes(runs))
+
+
+@view("How the protocols differ")
+def differences(scope: Scope) -> Panel:
+    table = pd.DataFrame(_DIFFERENCES, columns=["Step", "Held-out", "As published"])
+    answer = f"The protocols are one pipeline, and differ in {len(table)} steps."
+    return Panel(answer, None, table, "As published follows the two papers. Held-out is the default.")
+
+
+def _both_runs(scope: Scope) -> dict[str, TrainedRun]:
+    return {name: trained_run(scope.study, name) for name in PROTOCOLS}
+
+
+def _in_both(runs: dict[str, TrainedRun], score: str) -> str:
+    if not all(score in run.stored.scores for run in runs.values()):
+        raise NotEstimable(f"Only one protocol has a {score_label(score)}. Train both with the same domains.")
+    return score
+
+
+def _headline(tables: dict[str, pd.DataFrame], score: str, style: str) -> list[str]:
+    wanted = ((AS_PUBLISHED, "validation"), (AS_PUBLISHED, "test"), (HELD_OUT, "test"))
+    if not any((table["score"] == score).any() for table in tables.values()):
+        raise NotEstimable(
+            "In this selection the score is constant, or there are too few people to judge it."
+        )
+    estimates = [
+        tables[protocol.name].set_index(["split", "score"])["estimate"].get((split, score))
+        for protocol, split in wanted
+    ]
+    return ["no estimate" if value is None else style.format(value).replace("-", "−") for value in estimates]
+
+
+def _table(scope: Scope, tables: dict[str, pd.DataFrame], estimate: str) -> pd.DataFrame:
+    table = pd.concat([rows.assign(protocol=name) for name, rows in tables.items() if len(rows)])
+    names = {"protocol": "Built under", "split": "Set", "score": "Score", "estimate": estimate}
+    names |= {"ci_low": "95% low", "ci_high": "95% high", "n": "People"}
+    table = table.assign(score=table["score"].map(score_label)).reset_index(drop=True)
+    return scope.suppress(table[list(names)].rename(columns=names), ["People"])
+
+
+def _notes(runs: dict[str, TrainedRun]) -> list[str]:
+    held, published = runs[HELD_OUT.name], runs[AS_PUBLISHED.name]
+    notes = [
+        f"Each is at its own chosen threshold: {format_threshold(held.chosen_threshold)} held out, "
+        f"{format_threshold(published.chosen_threshold)} as published."
+    ]
+    if replace(published.settings, protocol=HELD_OUT) != held.settings:
+        notes.append("The two were trained with different settings, so more than the protocol differs.")
+    return notes
