@@ -27,7 +27,7 @@ def find_delimiter(lines: Sequence[str], header_words: Collection[str]) -> str:
     counts = {}
     for delimiter in DELIMITERS:
         rows = [split_line(line, delimiter) for line in lines if line.strip()]
-        if delimiter != " " and any(len(row) > 1 for row in rows if _names_columns(row, header_words)):
+        if delimiter != " " and any(len(row) > 1 for row in rows if names_columns(row, header_words)):
             return delimiter
         counts[delimiter] = sum(len(row) > 1 and not _is_comment(row) for row in rows)
     most = max(counts.values())
@@ -43,7 +43,7 @@ def find_header(rows: Rows, header_words: Collection[str]) -> int | None:
     """The position of the header among a file's first rows, below any titles, comments and blanks."""
     fullest = max((filled(row) for row in rows if not _is_comment(row)), default=0)
     for position, row in enumerate(rows):
-        if _names_columns(row, header_words) and filled(row) > fullest / 2:
+        if names_columns(row, header_words) and filled(row) > fullest / 2:
             return position
     width = usual_width(rows)
     for position, row in enumerate(rows):
@@ -62,6 +62,6 @@ def _is_comment(row: Sequence[str]) -> bool:
     return bool(row) and row[0].startswith("#")
 
 
-def _names_columns(row: Sequence[str], header_words: Collection[str]) -> bool:
+def names_columns(row: Sequence[str], header_words: Collection[str]) -> bool:
     is_prose = bool(row) and (row[0] == "#" or row[0].startswith("##")) and "" not in row
     return not is_prose and any(normal(cell) in header_words for cell in row)

@@ -1,5 +1,6 @@
 """Cells of text as numbers, however a spreadsheet or a locale spelled them."""
 
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from prsight.readers.codes import whole
 from prsight.readers.text import TextTable
 
 MISSING = frozenset(
@@ -33,9 +35,11 @@ def is_missing(cells: pd.Series, also: Collection[str] = ()) -> np.ndarray:
     return _mask(pc.is_in(pc.utf8_lower(pa.array(cells)), spellings.cast(pa.large_string())))
 
 
-def numbers(table: TextTable, column: str, *, decimal: str | None = None) -> np.ndarray:
+def numbers(
+    table: TextTable, column: str, *, decimal: str | None = None, missing: Collection[str] = ()
+) -> np.ndarray:
     """A column as float64, NaN where missing. Any other text is an error that names its cell."""
-    parsed = parse_numbers(table, column, decimal=decimal)
+    parsed = parse_numbers(table, column, decimal=decimal, missing=missing)
     wrong = parsed.unreadable | parsed.at_limit
     if wrong.any():
         raise table.fault(
@@ -63,7 +67,16 @@ def parse_numbers(
         values[present] = _cast(pc.if_else(_matches(text, _PLAIN), text, None))
     values[np.isinf(values)] = np.nan
     readable = ~np.isnan(values)
+    # A declared -9 also stands for -9.0.
+    values[np.isin(values, [float(code) for code in missing if re.match(_PLAIN, code)])] = np.nan
     return Numbers(values, present & ~readable, at_limit & readable)
+
+
+def is_mostly_numbers(cells: pd.Series) -> bool:
+    written = pa.array(cells[~is_missing(cells)])
+    spelled_as_number = r"^[<>≤≥=' ]*[+−-]?[\d.,'’ \x{a0}\x{202f}]*\d([eE][+-]?\d+)?\.?$"
+    is_number = _matches(written, spelled_as_number) & ~_matches(written, r"^\d\d?\.\d\d?\.\d+$")
+    return bool(is_number.sum() > len(written) / 2)
 
 
 def recode(
@@ -74,6 +87,8 @@ def recode(
     codes, distinct = pd.factorize(cells)
     meanings = np.full(len(distinct), None, dtype=object)
     for code in np.flatnonzero(~is_missing(pd.Series(distinct), missing)):
+        if whole(distinct[code]) in missing:
+            continue
         try:
             meanings[code] = meaning(distinct[code])
         except KeyError:

@@ -1,0 +1,105 @@
+"""Joins the parts of a study by ID. It runs after every import, so that parts can come in any order."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from prsight.importing import participants
+from prsight.importing.identifiers import Matches, match_ids, mismatch_hint, no_match, unmatched_rows
+from prsight.importing.phenotypes import NO_VISITS
+from prsight.importing.supplied import stage_supplied
+from prsight.study.draft import Draft
+from prsight.study.store import Study
+
+GENOTYPES = "genotypes"
+NO_SAMPLE = "no sample in the genotypes"
+
+
+def link_parts(draft: Draft) -> None:
+    study = draft.preview()
+    roster = _Roster(study)
+    reported = _table(study, "reported", "participant_id").set_index("participant_id")
+    roster.people += list(reported.index)
+    samples = _linked_samples(study, roster)
+    supplied = roster.translate(_table(study, "supplied", "source", "id"))
+    members = roster.translate(_table(study, "listed_members", "source", "id", "score"), may_join=False)
+    visits = pd.DataFrame()
+    if study.has("visits"):
+        visits = study.query("SELECT participant_id, age, diagnosis FROM visits")
+    people = participants.build_participants(roster.people, reported, visits, samples)
+    draft.put_frame("participants", people)
+    draft.put_frame("disagreements", participants.disagreements(reported, samples))
+    draft.put_frame("unmatched", pd.concat(roster.unmatched).astype(object))
+    if study.has("listed_members"):
+        draft.put_frame("gwas_members", members[["score", "participant_id"]].astype(object))
+    draft.set_facts(linkage={"sources": roster.accounts, "notes": participants.implausible(people)})
+    if study.has("supplied"):
+        stage_supplied(draft, supplied)
+
+
+def _table(study: Study, name: str, *columns: str) -> pd.DataFrame:
+    return study.table(name) if study.has(name) else pd.DataFrame(columns=columns)
+
+
+class _Roster:
+    """Who is in the study: those with visits or, in a study without visits, everyone in any file."""
+
+    def __init__(self, study: Study) -> None:
+        self.is_closed = study.has("visits")
+        self.is_adni = bool(study.facts.get("phenotypes", {}).get("adni"))
+        self.people: list[str] = []
+        self.unmatched = [_table(study, "unmatched_rows", "id", "source", "reason")]
+        self.accounts: list[dict[str, Any]] = []
+
+    def match(
+        self,
+        source: str,
+        ids: list[str],
+        families: Sequence[str | None] | None = None,
+        *,
+        may_join: bool = True,
+    ) -> list[str | None]:
+        matches = match_ids(self.people, ids, families, adni=self.is_adni)
+        if self.people and not matches.count:
+            raise no_match(source, ids, self.people)
+        self._record(source, ids, matches, is_left_out=self.is_closed or not may_join)
+        if self.is_closed or not may_join:
+            return matches.participant_id
+        names = pd.Series(ids)
+        if families is not None:
+            names = names.where(~names.duplicated(keep=False), pd.Series(families).astype(str) + "_" + names)
+        found = [person or name for person, name in zip(matches.participant_id, names, strict=True)]
+        self.people = list(dict.fromkeys([*self.people, *found]))
+        return list(found)
+
+    def _record(self, source: str, ids: list[str], matches: Matches, *, is_left_out: bool) -> None:
+        lost = matches.unmatched if is_left_out else []
+        self.unmatched.append(
+            unmatched_rows(source, lost, NO_VISITS if self.is_closed else "not in the study")
+        )
+        hint = mismatch_hint(sorted(set(self.people).difference(matches.participant_id)), matches.unmatched)
+        notes = [*matches.notes, *([f"Of the unmatched IDs,{hint}"] if hint else [])]
+        self.accounts.append({"name": source, "ids": len(ids), "unmatched": len(lost), "notes": notes})
+
+    def translate(self, rows: pd.DataFrame, *, may_join: bool = True) -> pd.DataFrame:
+        """Rows with a `source` and an `id`, now with a participant_id; those of strangers are dropped."""
+        rows = rows.assign(participant_id=None)
+        for source, ids in rows.groupby("source")["id"]:
+            distinct = list(ids.unique())
+            found = self.match(source, distinct, may_join=may_join)
+            rows.loc[ids.index, "participant_id"] = ids.map(dict(zip(distinct, found, strict=True)))
+        return rows.dropna(subset="participant_id")
+
+
+def _linked_samples(study: Study, roster: _Roster) -> pd.DataFrame:
+    if not study.has("samples"):
+        return pd.DataFrame()
+    samples = study.table("samples")
+    samples["participant_id"] = roster.match(
+        GENOTYPES, list(samples["sample_id"]), list(samples["family_id"])
+    )
+    samples = samples.dropna(subset="participant_id").set_index("participant_id")
+    without = [person for person in roster.people if person not in samples.index]
+    roster.unmatched.append(unmatched_rows("participants", without, NO_SAMPLE))
+    return samples

@@ -1,0 +1,175 @@
+"""Making a study from files, or adding to one. Either all of an import happens, or none of it."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from prsight.errors import InputError, StudyError
+from prsight.importing.linking import link_parts
+from prsight.importing.phenotypes import read_phenotypes, resolve_markers
+from prsight.importing.supplied import import_members, import_scores
+from prsight.progress import Progress, part, silent
+from prsight.readers.column_map import ColumnMap, read_map
+from prsight.study.draft import Draft
+from prsight.study.files import file_digest
+from prsight.study.scores import score_sets
+from prsight.study.store import Study
+
+File = str | os.PathLike[str]
+
+
+def import_study(
+    path: str | Path,
+    *,
+    phenotypes: File | Sequence[File] = (),
+    genotypes: File | Sequence[File] = (),
+    scores: File | Sequence[File] = (),
+    build: str | None = None,
+    map: File | None = None,
+    kinship: File | None = None,
+    gwas_members: File | None = None,
+    name: str | None = None,
+    simulated: dict[str, Any] | None = None,
+    replace: bool = False,
+    progress: Progress = silent,
+) -> Study:
+    """Add the given parts to the study at `path`, making it if need be.
+
+    A part that the study already has is replaced only with `replace`. Importing the same files again
+    changes nothing.
+    """
+    tables, calls, ready_made = _paths(phenotypes), _paths(genotypes), _paths(scores)
+    if (kinship or build) and not calls:
+        raise InputError("--build and --kinship describe genotypes. Give them together with --genotypes.")
+    column_map = read_map(_path(map)) if map else ColumnMap()
+    with Draft(path) as draft:
+        _check_kind(draft.base, simulated, adds_data=bool(tables or calls or ready_made))
+        # The small files go first, so that a slip in one does not cost a pass over the genotypes.
+        if tables:
+            _stage_phenotypes(draft, tables, column_map, replace, part(progress, 0, 0.15 if calls else 0.8))
+        if map:
+            _stage_markers(draft, column_map, replace)
+        if ready_made:
+            import_scores(draft, ready_made, column_map, replace=replace)
+        if calls:
+            _stage_genotypes(draft, calls, build, kinship, replace, part(progress, 0.15, 0.85))
+        if gwas_members:
+            import_members(draft, _path(gwas_members), _outside_scores(draft.preview()), replace=replace)
+        progress(0.85, "Matching IDs")
+        link_parts(draft)
+        _stage_sources(draft, {"phenotypes": tables, "scores": ready_made, "map": _paths(map or ())})
+        draft.set_facts(
+            name=name or draft.base.facts.get("name"), simulated=simulated or draft.base.simulated
+        )
+    if not draft.study.has("genotypes"):
+        return draft.study
+    from prsight.analyses.scoring import refresh_scores
+
+    progress(0.9, "Applying published scores")
+    return refresh_scores(draft.study)
+
+
+def _path(file: File) -> Path:
+    return Path(file).expanduser()
+
+
+def _paths(files: File | Sequence[File]) -> list[Path]:
+    listed = [files] if isinstance(files, str | os.PathLike) else files
+    return list(dict.fromkeys(_path(file) for file in listed))
+
+
+def _check_kind(study: Study, simulated: dict[str, Any] | None, *, adds_data: bool) -> None:
+    """A simulated study opens for anyone, so real people must never enter one."""
+    if not study.has("participants"):
+        if not adds_data:
+            raise InputError("Nothing to import. Give --phenotypes, --genotypes or --scores.")
+    elif study.simulated and adds_data and not simulated:
+        raise StudyError(f"{study.path} is a simulated study. Import your files into a new one.")
+    elif simulated and not study.simulated:
+        raise StudyError(f"{study.path} holds a real study. Choose another folder for the simulated one.")
+
+
+def _stage_phenotypes(
+    draft: Draft, paths: list[Path], column_map: ColumnMap, replace: bool, progress: Progress
+) -> None:
+    read = read_phenotypes(paths, column_map, progress)
+    if read.visits is None:
+        draft.drop("visits")
+    else:
+        draft.put_frame("visits", read.visits)
+    draft.put_frame("reported", read.reported)
+    draft.put_frame("unmatched_rows", read.unmatched)
+    draft.set_facts(phenotypes=read.facts)
+    before, after = draft.base, draft.preview()
+    if before.has("reported") and not replace and _contents(before) != _contents(after):
+        raise StudyError(
+            f"The study at {before.path} already has other phenotypes. To change them, name all of the "
+            "tables again and add --replace; or import into a new study."
+        )
+    used = {name for marker in after.markers for name in (marker.measure, marker.adjust_for) if name}
+    if not used <= set(after.measures):
+        draft.set_facts(markers=None)
+
+
+def _contents(study: Study) -> list[str | None]:
+    return [study.file(table).stem if study.has(table) else None for table in ("visits", "reported")]
+
+
+def _stage_markers(draft: Draft, column_map: ColumnMap, replace: bool) -> None:
+    if not column_map.markers:
+        return
+    markers = resolve_markers(column_map.markers, draft.preview().measures, column_map)
+    before = draft.base
+    is_in_use = "markers" in before.facts or any(stored.is_fitted_here for stored in score_sets(before))
+    if tuple(markers) == before.markers:
+        return
+    if is_in_use and not replace:
+        raise StudyError("The study already has other markers. Add --replace to change them and train anew.")
+    draft.set_facts(markers=markers)
+
+
+def _stage_genotypes(
+    draft: Draft,
+    paths: list[Path],
+    build: str | None,
+    kinship: File | None,
+    replace: bool,
+    progress: Progress,
+) -> None:
+    from prsight.importing.genotypes import import_genotypes
+    from prsight.readers.relatives import read_relatives
+
+    relatives = read_relatives(_path(kinship)) if kinship else None
+    import_genotypes(draft, paths, build=build, kinship=relatives, progress=progress)
+    before = draft.base
+    if before.has("genotypes") and not replace and before.genotype_digest != draft.preview().genotype_digest:
+        raise StudyError(
+            f"The study at {before.path} already has other genotypes. To change them, name all of the "
+            "files again and add --replace; or import into a new study."
+        )
+
+
+def _outside_scores(study: Study) -> list[str]:
+    """The scores that come from someone else's GWAS, including those that this import is about to add."""
+    from prsight.analyses.scoring import BUNDLED
+
+    stored = [*score_sets(study), *score_sets(study, stale=True)]
+    names = [name for scores in stored if scores.kind in ("published", "summary") for name in scores.scores]
+    if study.has("supplied"):
+        names += list(study.query("SELECT DISTINCT score FROM supplied ORDER BY score")["score"])
+    is_new_human_data = study.has("genotypes") and study.build != "other"
+    return list(dict.fromkeys([*names, *([BUNDLED] if is_new_human_data else [])]))
+
+
+def _stage_sources(draft: Draft, parts: dict[str, list[Path]]) -> None:
+    """Scores add up over imports; the other parts are replaced whole."""
+    sources = draft.base.facts.get("sources", [])
+    for kind, paths in parts.items():
+        given = [{"part": kind, "name": path.name, "sha256": file_digest(path)} for path in paths]
+        names = {path.name for path in paths}
+        outdated = [
+            old for old in sources if old["part"] == kind and (kind != "scores" or old["name"] in names)
+        ]
+        sources = [old for old in sources if not (given and old in outdated)] + given
+    draft.set_facts(sources=sorted(sources, key=lambda source: (source["part"], source["name"])))

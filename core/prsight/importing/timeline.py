@@ -1,0 +1,109 @@
+"""Visits from several tables, joined on participant and visit and put in time order."""
+
+import numpy as np
+import pandas as pd
+
+from prsight.errors import InputError
+from prsight.importing.merging import Merger
+from prsight.readers import codes
+from prsight.readers.visits import Sheet
+
+# A scan and the clinic appointment of one coded visit can be months apart.
+SAME_VISIT_YEARS = 1.0
+NO_AGE = "no age, so the visit cannot be placed in time"
+_CONFLICT = (
+    " for the same visit. If these are two visits, add a visit column or exact ages. Otherwise remove a row, "
+    'or put repeated_visits = "first" or "last" in the map.'
+)
+
+
+def stacked(sheets: list[Sheet], fields: list[str]) -> pd.DataFrame:
+    """These fields of all the sheets' rows, with each row's file and number."""
+    parts = [
+        sheet.fields.filter(["participant_id", *fields]).assign(source=source, row=sheet.fields.index)
+        for source, sheet in enumerate(sheets)
+    ]
+    return pd.concat([part.dropna(axis=1, how="all") for part in parts], ignore_index=True)
+
+
+def join_visits(sheets: list[Sheet], repeated: str) -> pd.DataFrame:
+    """The visits table. Rows that are left out are counted on their sheets."""
+    if repeated != "refuse":
+        for sheet in sheets:
+            key = sheet.fields.filter(["participant_id", "visit" if "visit" in sheet.fields else "age"])
+            sheet.leave_out(
+                key.duplicated(keep=repeated).to_numpy(), f"repeats a visit; the {repeated} is kept"
+            )
+    rows = stacked(sheets, ["visit", "age", "diagnosis"])
+    for name, blank in (("visit", None), ("age", np.nan), ("diagnosis", None)):
+        rows[name] = rows.get(name, blank)
+    rows["person"] = pd.factorize(rows["participant_id"], sort=True)[0]
+    is_timeless = np.array([not {"age", "visit"} & set(sheet.fields) for sheet in sheets])[rows["source"]]
+    group = _visit_of_rows(rows, is_timeless)
+    _count_unplaced(sheets, rows, group)
+    merger = Merger(rows, [sheet.name for sheet in sheets], group, group.max() + 1, _CONFLICT)
+    visits = pd.DataFrame({"participant_id": merger.merge("ID", rows["participant_id"])})
+    visits["visit"] = visits.groupby("participant_id", sort=False).cumcount()
+    visits["age"] = merger.merge("age", rows["age"], between_files=SAME_VISIT_YEARS)
+    visits["diagnosis"] = merger.merge("diagnosis", rows["diagnosis"])
+    measures = {name: merger.merge(name, values) for name, values in _measures(sheets).items()}
+    return pd.concat([visits, pd.DataFrame(measures)], axis=1)
+
+
+def _measures(sheets: list[Sheet]) -> dict[str, pd.Series]:
+    """Each measure over the stacked rows. SQL ignores letter case, so names that differ only so are one."""
+    ends = np.cumsum([len(sheet.fields) for sheet in sheets])
+    spelling: dict[str, str] = {}
+    measures: dict[str, np.ndarray] = {}
+    for sheet, end in zip(sheets, ends, strict=True):
+        for name, values in sheet.measures.items():
+            if values.notna().any():
+                name = spelling.setdefault(name.casefold(), name)
+                measures.setdefault(name, np.full(ends[-1], np.nan))[end - len(values) : end] = values
+    return {name: pd.Series(values) for name, values in measures.items()}
+
+
+def _visit_of_rows(rows: pd.DataFrame, is_timeless: np.ndarray) -> np.ndarray:
+    """Each row's visit, numbered by person and time; -1 where the row cannot be placed."""
+    code, labels = pd.factorize(rows["visit"])
+    keys = pd.DataFrame({"person": rows["person"], "code": code, "age": rows["age"].round(6)})
+    coded = keys[(code >= 0) & keys["age"].notna()].drop_duplicates(["person", "age"])
+    code_at_age = keys[["person", "age"]].merge(coded, how="left")["code"].fillna(-1).to_numpy(int)
+    keys["code"] = np.where(code >= 0, code, code_at_age)
+    keys["own_age"] = keys["age"].where(keys["code"] < 0)
+    slot = keys.groupby(["person", "code", "own_age"], dropna=False, sort=False).ngroup().to_numpy()
+    slots = (
+        keys.assign(timeless=is_timeless)
+        .groupby(slot)
+        .agg({"person": "first", "code": "first", "age": "first", "timeless": "all"})
+    )
+    slots["rank"] = np.array([*map(codes.visit_rank, labels), np.inf])[slots["code"]]
+    # A row without a time stands as a visit only for someone who has no other kind.
+    quality = np.select([slots["age"].notna(), ~slots["timeless"]], [2, 1], 0)
+    best = pd.Series(quality).groupby(slots["person"].to_numpy()).transform("max").to_numpy()
+    ordered = slots[(quality == best)].sort_values(["person", "age", "rank"], kind="stable")
+    number = np.full(len(slots), -1)
+    number[ordered.index] = np.arange(len(ordered))
+    first_visit = np.searchsorted(ordered["person"], rows["person"])
+    return np.where(is_timeless, first_visit, number[slot])
+
+
+def _count_unplaced(sheets: list[Sheet], rows: pd.DataFrame, group: np.ndarray) -> None:
+    for source, sheet in enumerate(sheets):
+        is_ours = rows["source"].to_numpy() == source
+        unplaced = rows["row"][is_ours & (group < 0)]
+        if len(unplaced) == is_ours.sum():
+            raise InputError(
+                f"No row of {sheet.name} can be joined to a visit in the other files. "
+                "Give all files the same visit column, or each an age column."
+            )
+        if len(unplaced):
+            sheet.left_out[NO_AGE] = len(unplaced)
+            sheet.notes.append(f"Rows without an age, first few: {', '.join(map(str, unplaced[:5]))}.")
+        shared = np.isin(group[is_ours], group[~is_ours]).sum()
+        if source and not {"age", "visit"} & set(sheet.fields):
+            sheet.notes.append(
+                "It has no age or visit column, so its values go with each person's first visit."
+            )
+        elif source and np.isin(rows["person"][is_ours], rows["person"][~is_ours]).any():
+            sheet.notes.append(f"{shared:,} of {is_ours.sum():,} rows joined a visit in another file.")

@@ -1,0 +1,3 @@
+from prsight.ui import kit
+
+kit.open_page("quality")
