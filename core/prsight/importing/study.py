@@ -58,7 +58,9 @@ def import_study(
             import_members(draft, _path(gwas_members), _outside_scores(draft.preview()), replace=replace)
         progress(0.85, "Matching IDs")
         link_parts(draft)
-        _stage_sources(draft, {"phenotypes": tables, "scores": ready_made, "map": _paths(map or ())})
+        single = {"map": map, "kinship": kinship, "gwas_members": gwas_members}
+        others = {kind: _paths(file or ()) for kind, file in single.items()}
+        _stage_sources(draft, {"phenotypes": tables, "scores": ready_made, **others})
         draft.set_facts(
             name=name or draft.base.facts.get("name"), simulated=simulated or draft.base.simulated
         )
@@ -137,16 +139,25 @@ def _stage_genotypes(
     replace: bool,
     progress: Progress,
 ) -> None:
-    from prsight.importing.genotypes import import_genotypes
+    from prsight.importing.genotypes import genotype_sources, import_genotypes
     from prsight.readers.relatives import read_relatives
 
     relatives = read_relatives(_path(kinship)) if kinship else None
-    import_genotypes(draft, paths, build=build, kinship=relatives, progress=progress)
     before = draft.base
-    if before.has("genotypes") and not replace and before.genotype_digest != draft.preview().genotype_digest:
+    if not before.has("genotypes") or replace:
+        import_genotypes(draft, paths, build=build, kinship=relatives, progress=progress)
+        return
+    stored = {source["sha256"] for source in before.facts["genotypes"]["sources"]}
+    pedigrees = [source["sha256"] for source in before.facts["sources"] if source["part"] == "kinship"]
+    is_same = (
+        stored == {source["sha256"] for source in genotype_sources(paths)}
+        and (build is None or build.casefold() == str(before.build).casefold())
+        and (kinship is None or file_digest(_path(kinship)) in pedigrees)
+    )
+    if not is_same:
         raise StudyError(
-            f"The study at {before.path} already has other genotypes. To change them, name all of the "
-            "files again and add --replace; or import into a new study."
+            f"The study at {before.path} already has other genotypes, or has them with another build or "
+            "kinship. To change them, name all of the files again and add --replace; or make a new study."
         )
 
 

@@ -8,6 +8,8 @@ from collections.abc import Collection, Sequence
 # In order of trust: a file with semicolons may hold as many commas, in its decimals.
 DELIMITERS = ("\t", ";", "|", ",", " ")
 
+SAMPLE_ROWS = 200
+
 Rows = Sequence[Sequence[str]]
 
 

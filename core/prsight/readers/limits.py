@@ -2,7 +2,7 @@
 
 from prsight.errors import InputError
 
-MAX_TEXT_BYTES = 3_000_000_000  # weights and summary statistics, once unpacked
+MAX_TEXT_BYTES = 10_000_000_000  # weights and summary statistics, once unpacked
 MAX_TABLE_BYTES = 1_000_000_000  # visits and scores, once unpacked
 MAX_MAP_BYTES = 1_000_000
 MAX_ROWS = 10_000_000

@@ -15,7 +15,8 @@ from prsight.errors import InputError
 from prsight.readers import layout, limits
 from prsight.readers.column_map import ColumnMap
 from prsight.readers.columns import HEADER_WORDS, header_words_for
-from prsight.readers.text import SAMPLE_LINES, TextTable, as_cells, read_delimited, reading
+from prsight.readers.delimited import as_cells
+from prsight.readers.text import TextTable, read_delimited, reading
 
 _ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
 
@@ -38,7 +39,7 @@ def read_table(
     elif signature in (_ZIP, _OLD_EXCEL):
         table = _read_workbook(path, header_words, sheet)
     else:
-        table = read_delimited(path, header_words=header_words, limit=limits.MAX_TABLE_BYTES)
+        table = read_delimited(path, header_words=header_words)
     return table
 
 
@@ -85,7 +86,7 @@ def _read_workbook(path: Path, header_words: Collection[str], sheet: str | None)
             f"{path.name} is not a workbook that can be opened. If it is a zip archive, unpack it; "
             "if it has a password, save a copy without."
         ) from None
-    top = _texts(rows[:SAMPLE_LINES])
+    top = _texts(rows[: layout.SAMPLE_ROWS])
     start = layout.find_header(top, header_words)
     if start is None:
         raise InputError(f"{path.name} is empty.")
@@ -109,7 +110,9 @@ def _choose_sheet(
         return wanted
     if len(names) == 1:
         return names[0]
-    tops = {name: _texts(workbook.get_sheet_by_name(name).to_python(nrows=SAMPLE_LINES)) for name in names}
+    tops = {
+        name: _texts(workbook.get_sheet_by_name(name).to_python(nrows=layout.SAMPLE_ROWS)) for name in names
+    }
     headers = {name: layout.find_header(top, header_words) for name, top in tops.items()}
     filled = {name: tops[name][start] for name, start in headers.items() if start is not None}
     with_ids = [name for name, header in filled.items() if layout.names_columns(header, header_words)]

@@ -55,10 +55,14 @@ def parse_numbers(
     text = pa.array(cells)
     values = np.full(len(cells), np.nan)
     at_limit = np.zeros(len(cells), dtype=bool)
-    present = ~is_missing(cells, missing)
+    # Most columns are plain numbers and blanks, which one cast settles.
+    present = _mask(pc.not_equal(text, ""))
+    plain = _cast(text.filter(present))
+    if plain is None or not np.isfinite(plain).all():
+        present = ~is_missing(cells, missing)
+        plain = _cast(text.filter(present))
     text = text.filter(present)
     points_may_group = decimal == "," or (decimal is None and table.delimiter in (";", "\t"))
-    plain = _cast(text)
     if plain is not None and not (points_may_group and _only_grouping(text, ".")):
         values[present] = plain
     else:
@@ -98,6 +102,7 @@ def recode(
 
 def _cast(text: pa.Array) -> np.ndarray | None:
     try:
+        text[:100].cast(pa.float64())  # Arrow is slow to fail on a whole column
         return np.asarray(text.cast(pa.float64()).to_numpy(zero_copy_only=False))
     except pa.ArrowInvalid:
         return None
@@ -146,9 +151,12 @@ def _marks_shown(text: pa.Array) -> set[str]:
 
 def _only_grouping(text: pa.Array, mark: str) -> bool:
     """Whether the mark occurs, and could be a thousands separator wherever it does."""
-    marked = text.filter(pc.match_substring(text, mark))
     pattern = f"^{_GROUPED.replace('MARK', f'[{mark}]')}$"
-    return len(marked) > 0 and all(_matches(part, pattern).all() for part in (marked[:100], marked))
+    for part in (text[:1000], text):  # the first values nearly always settle it
+        marked = part.filter(pc.match_substring(part, mark))
+        if not _matches(marked, pattern).all():
+            return False
+    return len(marked) > 0
 
 
 def _matches(text: pa.Array, pattern: str) -> np.ndarray:
