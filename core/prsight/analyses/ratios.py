@@ -1,0 +1,102 @@
+"""One ratio a score, all in the same people: what the odds and the hazard analyses share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from math import nan
+
+import pandas as pd
+
+from prsight.analyses.dementia import Cohort, describe_covariates
+from prsight.analyses.selection import Selection, has_apoe, score_values, selected_score
+from prsight.errors import InputError, NotEstimable
+from prsight.outcomes.effects import Effect, Floats, require_variation
+from prsight.study.scores import APOE_ALONE, score_names
+from prsight.study.store import Study
+
+_EVENTS_PER_TERM = 5
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """`problem` says why there is no estimate; `extras` are the model's further figures."""
+
+    effect: Effect = field(default_factory=Effect)
+    extras: dict[str, float] = field(default_factory=dict)
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class Ratios:
+    """`table` has score, estimate, ci_low, ci_high, p, n, events, se, p_bonferroni, extras and problem."""
+
+    table: pd.DataFrame
+    unit: str
+    adjusted_for: str
+    notes: tuple[str, ...]
+
+
+def compared_scores(study: Study, selection: Selection, every_score: bool = True) -> tuple[str, ...]:
+    """Every score, or only the selected one, and then APOE alone where it is known."""
+    selected = selected_score(study, selection)
+    names = [*score_names(study, selection.protocol), selected] if every_score else [selected]
+    return tuple(dict.fromkeys([*names, *([APOE_ALONE] if has_apoe(study) else [])]))
+
+
+def usable_scores(
+    study: Study, selection: Selection, names: tuple[str, ...]
+) -> tuple[list[str], dict[str, str]]:
+    """The scores that exist at this threshold and in this form, and why the others do not."""
+    problems = {}
+    for name in names:
+        try:
+            score_values(study, selection, name)
+        except (InputError, NotEstimable) as error:
+            if len(problems) == len(names) - 1:
+                raise
+            problems[name] = str(error)
+    return [name for name in names if name not in problems], problems
+
+
+def estimate_each(
+    cohort: Cohort,
+    events: int,
+    names: tuple[str, ...],
+    problems: dict[str, str],
+    fit: Callable[[Floats], Ratio],
+) -> Ratios:
+    """`fit` gets the columns of one model, the score last. One score's failure costs only its own row."""
+    tests = max(1, sum(name != APOE_ALONE for name in names))
+    rows = []
+    for name in names:
+        ratio = Ratio(problem=problems[name]) if name in problems else _attempt(cohort, name, fit)
+        effect = ratio.effect
+        interval = {"estimate": effect.ratio, "ci_low": effect.low, "ci_high": effect.high, "p": effect.p}
+        counts = {"n": len(cohort.people), "events": events, "se": effect.se}
+        corrected = nan if ratio.problem else min(1.0, tests * effect.p)
+        more = {"p_bonferroni": corrected, **ratio.extras, "problem": ratio.problem}
+        rows.append({"score": name, **interval, **counts, **more})
+
+    notes = cohort.evaluation.notes
+    if events < _EVENTS_PER_TERM * (cohort.covariates.shape[1] + 1):
+        notes = (*notes, "There are few events for this many covariates, so the intervals are rough.")
+    covariates = describe_covariates(cohort.covariates.columns)
+    return Ratios(pd.DataFrame(rows), cohort.evaluation.unit, covariates, notes)
+
+
+def _attempt(cohort: Cohort, name: str, fit: Callable[[Floats], Ratio]) -> Ratio:
+    try:
+        require_variation(cohort.score(name))
+        return fit(cohort.columns(cohort.score(name)))
+    except NotEstimable as error:
+        return Ratio(problem=str(error))
+
+
+def table_for(
+    study: Study, selection: Selection, analysis: Callable[[Study, Selection, tuple[str, ...]], Ratios]
+) -> pd.DataFrame:
+    """The selected score's row or, with none selected, a row for every score and for APOE alone."""
+    names = (selection.score,) if selection.score else compared_scores(study, selection)
+    table = analysis(study, selection, names).table
+    if table["problem"].all():
+        raise NotEstimable(table["problem"].iloc[0])
+    return table.copy()

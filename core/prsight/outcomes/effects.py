@@ -1,0 +1,115 @@
+"""A log ratio with its Wald interval, and the checks that odds and hazard models share."""
+
+from dataclasses import dataclass
+from math import erfc, exp, log, nan, sqrt
+
+import numpy as np
+from numpy.typing import NDArray
+
+from prsight.errors import NotEstimable
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+
+Z_95 = 1.959963984540054
+MIN_EVENTS = 5
+# A ratio whose interval leaves 1/1000 ... 1000 comes from separation, not from evidence.
+_CREDIBLE_LOG_RATIO = log(1000)
+_COLLINEAR = 1e-9
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its 95% interval. NaN stands for what cannot be estimated."""
+
+    value: float = nan
+    low: float = nan
+    high: float = nan
+
+
+@dataclass(frozen=True)
+class Effect:
+    """A log odds ratio or log hazard ratio."""
+
+    beta: float = nan
+    se: float = nan
+
+    @property
+    def ratio(self) -> float:
+        return exp(self.beta)
+
+    @property
+    def low(self) -> float:
+        return exp(self.beta - Z_95 * self.se)
+
+    @property
+    def high(self) -> float:
+        return exp(self.beta + Z_95 * self.se)
+
+    @property
+    def p(self) -> float:
+        return erfc(abs(self.beta / self.se) / sqrt(2))
+
+
+@dataclass(frozen=True)
+class Design:
+    """The columns that carry information of their own, standardised, one row a term."""
+
+    terms: Floats
+    kept: Indices
+    means: Floats
+    spreads: Floats
+
+    def apply(self, columns: Floats) -> Floats:
+        """Other people's columns, as terms on the same scale."""
+        return ((columns[:, self.kept] - self.means) / self.spreads).T
+
+
+def make_design(columns: Floats) -> Design:
+    """Leave out each column that is constant or follows from those before it, as R does."""
+    terms = np.array(columns.T, dtype=float, order="C")
+    means = terms.mean(axis=1)
+    terms -= means[:, None]
+    covariance = terms @ terms.T / len(columns)
+    spreads = np.sqrt(covariance.diagonal())
+
+    independent = []
+    unexplained = covariance.copy()
+    for index, spread in enumerate(spreads):
+        varies = spread > _COLLINEAR * abs(means[index])
+        if varies and unexplained[index, index] > _COLLINEAR * spread**2:
+            independent.append(index)
+            pivot = unexplained[index]
+            unexplained = unexplained - np.outer(pivot, pivot) / pivot[index]
+
+    kept = np.array(independent, dtype=np.intp)
+    return Design(terms[kept] / spreads[kept, None], kept, means[kept], spreads[kept])
+
+
+def require_events(count: int, what: str = "people developed dementia") -> None:
+    if count < MIN_EVENTS:
+        raise NotEstimable(f"Fewer than {MIN_EVENTS} {what} in this selection, too few for an estimate.")
+
+
+def require_variation(score: Floats) -> None:
+    if np.ptp(score) <= _COLLINEAR * np.abs(score).max():
+        raise NotEstimable("The score is the same for everyone in this selection.")
+
+
+def column_effect(design: Design, beta: Floats, covariance: Floats, column: int) -> Effect:
+    """The effect per unit of one original column, from a fit on the standardised terms."""
+    if column not in design.kept:
+        raise NotEstimable("The score cannot be told apart from the covariates in this selection.")
+    term = int(np.searchsorted(design.kept, column))
+    variance = covariance[term, term]
+    if not variance > 0 or abs(beta[term]) + Z_95 * sqrt(variance) > _CREDIBLE_LOG_RATIO:
+        raise NotEstimable(
+            "People with and without dementia barely overlap in this selection, so the ratio has no "
+            "useful bound."
+        )
+    spread = float(design.spreads[term])
+    effect = Effect(float(beta[term]) / spread, sqrt(variance) / spread)
+    if abs(effect.beta) + Z_95 * effect.se > _CREDIBLE_LOG_RATIO:
+        raise NotEstimable("The score varies too little in this selection for a ratio per unit.")
+    return effect

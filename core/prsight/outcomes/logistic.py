@@ -1,0 +1,94 @@
+"""Logistic regression by statsmodels, and by Firth's penalised likelihood under separation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, log_expit, logit
+
+from prsight.errors import NotEstimable
+from prsight.outcomes.effects import (
+    Design,
+    Effect,
+    Flags,
+    Floats,
+    column_effect,
+    make_design,
+    require_events,
+)
+
+# Newton's method needs under ten steps when the maximum exists, and never ends when it does not.
+_NEWTON_STEPS = 15
+_FIRTH_STEPS = 500
+_TOLERANCE = 1e-7
+
+
+@dataclass(frozen=True)
+class LogisticFit:
+    design: Design
+    intercept: float
+    beta: Floats
+    covariance: Floats
+    firth: bool
+
+    def effect(self, column: int) -> Effect:
+        return column_effect(self.design, self.beta, self.covariance, column)
+
+    def predict(self, columns: Floats) -> Floats:
+        """Log odds."""
+        return self.intercept + self.beta @ self.design.apply(columns)
+
+
+def fit_logistic(columns: Floats, outcome: Flags) -> LogisticFit:
+    require_events(int(outcome.sum()), "people have the outcome")
+    require_events(int((~outcome).sum()), "people are free of the outcome")
+    design = make_design(columns)
+    x = np.vstack([np.ones(len(outcome)), design.terms]).T
+    y = outcome.astype(float)
+    start = np.zeros(x.shape[1])
+    start[0] = logit(y.mean())
+
+    ordinary = _maximum_likelihood(x, y, start)
+    beta, covariance = ordinary or _firth(x, y, start)
+    return LogisticFit(design, float(beta[0]), beta[1:], covariance[1:, 1:], firth=ordinary is None)
+
+
+def _maximum_likelihood(x: Floats, y: Floats, start: Floats) -> tuple[Floats, Floats] | None:
+    """Coefficients and their covariance, or None where the likelihood has no maximum."""
+    from statsmodels.discrete.discrete_model import Logit
+
+    model = Logit(y, x, check_rank=False, hasconst=True)
+    # Separation is read from the result, so statsmodels' own check at every step is switched off.
+    quiet = {"disp": False, "warn_convergence": False, "callback": lambda _: None}
+    with np.errstate(all="ignore"):
+        try:
+            fit = model.fit(start, maxiter=_NEWTON_STEPS, tol=_TOLERANCE, **quiet)
+        except np.linalg.LinAlgError:
+            return None
+    if not fit.mle_retvals["converged"] or fit.normalized_cov_params is None:
+        return None
+    return fit.params, fit.normalized_cov_params
+
+
+def _firth(x: Floats, y: Floats, beta: Floats) -> tuple[Floats, Floats]:
+    for _ in range(_FIRTH_STEPS):
+        fitted = expit(x @ beta)
+        covariance = np.linalg.pinv(_information(x, beta), hermitian=True)
+        leverage = fitted * (1 - fitted) * ((x @ covariance) * x).sum(axis=1)
+        step = covariance @ (x.T @ (y - fitted + leverage * (0.5 - fitted)))
+        current = _penalised_likelihood(x, y, beta)
+        while np.abs(step).max() > _TOLERANCE and _penalised_likelihood(x, y, beta + step) < current:
+            step /= 2
+        if np.abs(step).max() <= _TOLERANCE:
+            return beta, covariance
+        beta = beta + step
+    raise NotEstimable("People with and without the outcome do not overlap, so no model can be fitted.")
+
+
+def _information(x: Floats, beta: Floats) -> Floats:
+    fitted = expit(x @ beta)
+    return np.asarray((x.T * (fitted * (1 - fitted))) @ x)
+
+
+def _penalised_likelihood(x: Floats, y: Floats, beta: Floats) -> float:
+    likelihood = log_expit((2 * y - 1) * (x @ beta)).sum()
+    return float(likelihood + np.linalg.slogdet(_information(x, beta)).logabsdet / 2)
