@@ -68,7 +68,10 @@ def adjusted(study: Study, evaluation: Evaluation, names: Sequence[str], pcs: in
 
 def describe_covariates(columns: Sequence[str], joint: str = "and") -> str:
     names = ["genetic PCs" if name.startswith("pc") else name.replace("_", " ") for name in columns]
-    names = list(dict.fromkeys(names))
+    return listed(list(dict.fromkeys(names)), joint)
+
+
+def listed(names: Sequence[str], joint: str = "and") -> str:
     return f"{', '.join(names[:-1])} {joint} {names[-1]}" if len(names) > 1 else "".join(names)
 
 

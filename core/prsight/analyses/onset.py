@@ -40,7 +40,7 @@ class OnsetResult:
     """`models` start with the score's. Both frames have predicted, observed, low, high, n and events."""
 
     models: tuple[OnsetModel, ...]
-    deciles: pd.DataFrame | None
+    deciles: pd.DataFrame
     calibration: pd.DataFrame
     cross_fitted: bool
     n: int
@@ -75,10 +75,10 @@ def onset_prediction(study: Study, selection: Selection) -> OnsetResult:
     for name, prediction in predictions.items():
         c_index = ranking.concordance(prediction.log_hazard).estimate(folds.families)
         models.append(OnsetModel(name, c_index, *_accuracy(prediction.age, follow_up.exit, cases)))
-    of_score, enough = predictions[names[0]], cases.sum() >= onset.MIN_CASES
+    of_score = predictions[names[0]]
     return OnsetResult(
         models=tuple(models),
-        deciles=onset.decile_means(of_score.age[cases], follow_up.exit[cases]) if enough else None,
+        deciles=onset.decile_means(of_score.age[cases], follow_up.exit[cases]),
         calibration=onset.calibrate_onset(of_score, follow_up),
         cross_fitted=cross_fitted,
         n=len(follow_up),

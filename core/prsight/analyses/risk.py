@@ -38,8 +38,8 @@ class GroupRisk:
 
     group: int | None
     n: int
-    events: int
-    deaths: int
+    events: int | None  # None where a count is withheld
+    deaths: int | None
     dementia: Estimate
     death: Estimate
     problem: str = ""
@@ -57,7 +57,7 @@ class RiskGroups:
 @dataclass(frozen=True)
 class AddedValue:
     """C-indices without and with the score. `calibration` has a `with_score` column; `decisions` has
-    threshold, everyone, without and with_score."""
+    threshold, everyone, without, with_score and fewest_flagged."""
 
     score: str
     basics: tuple[str, ...]
@@ -180,5 +180,6 @@ def _decisions(without: Floats, with_score: Floats, incidence: Incidence) -> pd.
             "everyone": [usefulness.benefit_per_flag(overall, threshold) for threshold in thresholds],
             "without": usefulness.net_benefit(without, incidence, thresholds),
             "with_score": usefulness.net_benefit(with_score, incidence, thresholds),
+            "fewest_flagged": [min((without >= t).sum(), (with_score >= t).sum()) for t in thresholds],
         }
     )

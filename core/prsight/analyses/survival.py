@@ -29,6 +29,7 @@ class HazardCheck:
     effect: Effect
     p: float
     global_p: float
+    rises: bool
     n: int
     events: int
     bins: pd.DataFrame
@@ -88,6 +89,7 @@ def hazard_check(study: Study, selection: Selection, time_scale: str = "age") ->
         effect=effect,
         p=drift.p,
         global_p=drift.global_p,
+        rises=drift.rises,
         n=len(follow_up),
         events=follow_up.events,
         bins=bin_residuals(drift),

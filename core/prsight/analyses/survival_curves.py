@@ -28,6 +28,8 @@ class GroupCurve:
     median: Estimate
     curve: Curve
     at_risk: Indices  # at each tick
+    yearly: Curve  # at whole years only, for sharing
+    yearly_at_risk: Indices
 
 
 @dataclass(frozen=True)
@@ -141,14 +143,18 @@ def _median(curve: Curve, follow_up: FollowUp) -> Estimate:
 def _group_curve(index: int, follow_up: FollowUp, ticks: Floats) -> GroupCurve:
     curve = kaplan_meier(follow_up)
     median = _median(curve, follow_up)
+    yearly = curve.on(np.arange(np.ceil(curve.times[-1]) + 1))
     if len(curve.times) > _MAX_STEPS:
         drawn = np.linspace(curve.times[1], curve.times[-1], _MAX_STEPS)
         curve = curve.on(np.concatenate([curve.times[:1], drawn]))
+    at_risk, yearly_at_risk = _at_risk(follow_up, ticks), _at_risk(follow_up, yearly.times)
+    return GroupCurve(index, len(follow_up), follow_up.events, median, curve, at_risk, yearly, yearly_at_risk)
+
+
+def _at_risk(follow_up: FollowUp, times: Floats) -> Indices:
+    """At the very start nobody is at risk yet, so count those who enter then."""
     start = follow_up.entry.min()
-    at_risk = [
-        follow_up.reaching(tick) if tick > start else (follow_up.entry <= tick).sum() for tick in ticks
-    ]
-    return GroupCurve(index, len(follow_up), follow_up.events, median, curve, np.array(at_risk))
+    return follow_up.present_after(np.where(times > start, np.nextafter(times, -np.inf), start))
 
 
 def _ticks(start: float, end: float) -> Floats:

@@ -15,6 +15,7 @@ from prsight.outcomes.kaplan_meier import common_start, kaplan_meier
 DECILES = 10
 CALIBRATION_GROUPS = 5
 MIN_CASES = 4 * MIN_EVENTS
+_COLUMNS = ["predicted", "observed", "low", "high", "n", "events"]
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ def correlation(first: Floats, second: Floats) -> float:
 
 def decile_means(predicted: Floats, observed: Floats) -> pd.DataFrame:
     """Cases binned by predicted age. Averaging hides the scatter, so these means correlate far too well."""
+    if len(predicted) < MIN_CASES:
+        return pd.DataFrame(columns=_COLUMNS, dtype=float)
     bins = equal_groups(predicted, min(DECILES, len(predicted) // MIN_EVENTS))
     cases = pd.DataFrame({"predicted": predicted, "observed": observed}).groupby(bins)
     spread = cases["observed"].quantile([0.1, 0.9]).unstack()
@@ -71,7 +74,7 @@ def calibrate_onset(prediction: Prediction, follow_up: FollowUp) -> pd.DataFrame
     """
     groups = equal_groups(prediction.log_hazard, CALIBRATION_GROUPS)
     rows = [_observed_median(prediction, follow_up, groups == group) for group in np.unique(groups)[::-1]]
-    return pd.DataFrame(rows, columns=["predicted", "observed", "low", "high", "n", "events"])
+    return pd.DataFrame(rows, columns=_COLUMNS)
 
 
 def _observed_median(prediction: Prediction, follow_up: FollowUp, rows: Flags) -> tuple[float, ...]:

@@ -19,6 +19,7 @@ class Drift:
 
     p: float
     global_p: float
+    rises: bool
     times: Floats
     log_ratios: Floats
     residual_sd: float
@@ -43,6 +44,7 @@ def check_drift(fit: CoxFit, column: int) -> Drift:
     return Drift(
         p=float(chdtrc(1, statistic)),
         global_p=float(chdtrc(len(score), overall)),
+        rises=bool(score[term] > 0),
         times=fit.times[order.slot],
         log_ratios=scaled / spread,
         residual_sd=float(np.sqrt(events * fit.covariance[term, term]) / spread),

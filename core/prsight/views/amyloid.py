@@ -1,0 +1,90 @@
+"""Could a score pick out who is amyloid positive?"""
+
+from dataclasses import astuple
+
+import pandas as pd
+
+from prsight.analyses.amyloid import AmyloidTests, amyloid_tests
+from prsight.analyses.clinic import Patients
+from prsight.errors import InputError, NotEstimable
+from prsight.figures.risk_value import MEASURES, accuracy_figure
+from prsight.figures.style import NEUTRAL, score_colour
+from prsight.labels import score_label
+from prsight.outcomes.accuracy import Accuracy
+from prsight.views.clinic import describe_basics, describe_patients, opening
+from prsight.views.panel import Panel, Scope, view
+
+
+@view("Finding amyloid positivity")
+def accuracy(
+    scope: Scope,
+    *,
+    stage: str = "all",
+    age_band: str = "all",
+    sex: str = "all",
+    top_percent: float = 33,
+    centiloids: float = 17,
+    prevalence_percent: float | None = None,
+) -> Panel:
+    """With no prevalence given, predictive values are at the cohort's own."""
+    if prevalence_percent is not None and not 0 < prevalence_percent < 100:
+        raise InputError("The prevalence must be above 0 and below 100 percent.")
+    patients = Patients(stage, age_band, sex)
+    result = amyloid_tests(scope.study, scope.selection, patients, 100 - top_percent, centiloids)
+    own = result.by_score
+    if _is_small(scope, own):
+        raise NotEstimable("At this cut-off a group is too small to be shared.")
+    scanned = own.positives + own.negatives
+    prevalence = prevalence_percent / 100 if prevalence_percent else own.positives / scanned
+    flags = [
+        (name, colour, hatched, _measures(flag, prevalence))
+        for name, colour, hatched, flag in _flags(result, top_percent)
+        if flag is not None and not _is_small(scope, flag)
+    ]
+    table = pd.concat([measures.assign(flag=name) for name, _, _, measures in flags]).reset_index()
+    names = {"flag": "Flag", "index": "Measure", "value": "In 100", "low": "95% CI from", "high": "95% CI to"}
+    models = " The two models flag about as many people as the score, and are fitted on other families."
+    return Panel(
+        answer=_answer(result, describe_patients(scope, patients), top_percent, prevalence),
+        figure=accuracy_figure(flags),
+        table=table[list(names)].rename(columns=names),
+        caption=(
+            "Sensitivity: positives who are flagged. Specificity: negatives who are not. Predictive values: how "
+            f"often a flag, or its absence, is right. In this cohort {own.positives:,} of {scanned:,} first scans "
+            f"reach {centiloids:g} Centiloids.{models * (result.by_basics is not None)}"
+        ),
+        notes=result.notes,
+    )
+
+
+def _is_small(scope: Scope, flag: Accuracy) -> bool:
+    return any(map(scope.is_small, astuple(flag)))
+
+
+def _flags(result: AmyloidTests, top_percent: float) -> list[tuple[str, str, bool, Accuracy | None]]:
+    basics, colour = opening(describe_basics(result.basics)), score_colour(result.score)
+    return [
+        (f"Top {top_percent:g}% of the score", colour, True, result.by_score),
+        ("ε4 carrier", NEUTRAL, True, result.by_e4),
+        (basics, NEUTRAL, False, result.by_basics),
+        (f"{basics}, with the score", colour, False, result.by_basics_and_score),
+    ]
+
+
+def _measures(flag: Accuracy, prevalence: float) -> pd.DataFrame:
+    predictive = (flag.positive_predictive_value(prevalence), flag.negative_predictive_value(prevalence))
+    estimates = (flag.sensitivity, flag.specificity, *predictive)
+    return 100 * pd.DataFrame(map(astuple, estimates), index=MEASURES, columns=["value", "low", "high"])
+
+
+def _answer(result: AmyloidTests, who: str, top_percent: float, prevalence: float) -> str:
+    flag = f"the top {top_percent:g}% of {score_label(result.score)}"
+    values = _measures(result.by_score, prevalence)["value"]
+    if values.isna().any():
+        return f"All or none of these {who} are in {flag}, so this cut-off tells them nothing."
+    sensitivity, specificity, positive, negative = values
+    return (
+        f"Flagging {flag} finds {sensitivity:.0f} in 100 amyloid-positive {who} and clears {specificity:.0f} in "
+        f"100 negative ones. Where {100 * prevalence:.0f} in 100 are positive, {positive:.0f} in 100 of those "
+        f"flagged are, and {100 - negative:.0f} in 100 of the rest."
+    )

@@ -1,0 +1,139 @@
+"""What a score adds to age, sex and APOE, whether its risks can be believed, and whether they would help."""
+
+import pandas as pd
+
+from prsight.analyses.clinic import Patients
+from prsight.analyses.risk import AddedValue, added_value
+from prsight.errors import NotEstimable
+from prsight.figures.calibration import agreement_figure
+from prsight.figures.forest import ForestRow, forest
+from prsight.figures.risk_value import decision_figure
+from prsight.figures.style import NEUTRAL, score_colour
+from prsight.labels import score_label
+from prsight.outcomes.risk_models import MIN_EVENTS_TO_RULE_OUT, WORTHWHILE_GAIN
+from prsight.views.clinic import describe_basics, describe_patients, opening
+from prsight.views.panel import Panel, Scope, view
+
+_OUT_OF_FOLD = "Each person is judged by models fitted on other families."
+
+
+def verdict_sentence(result: AddedValue) -> str:
+    basics, gain = describe_basics(result.basics), result.gain
+    verdicts = {
+        "gain": f"The score adds {'a little ' * (gain.value < WORTHWHILE_GAIN)}to {basics}",
+        "no detectable gain": f"The score gives no detectable gain over {basics}",
+        "too few events": f"There are too few events to tell whether the score adds to {basics}",
+    }
+    change = f"{gain.value:+.3f}, 95% CI {gain.low:+.3f} to {gain.high:+.3f}".replace("-", "−")
+    return f"{verdicts[result.verdict]} (C-index {change})."
+
+
+@view("What the score adds")
+def gain(
+    scope: Scope, *, stage: str = "all", age_band: str = "all", sex: str = "all", years: int = 5
+) -> Panel:
+    patients = Patients(stage, age_band, sex)
+    result = added_value(scope.study, scope.selection, patients, years)
+    without, with_score = _model_names(result)
+    estimates = {without: result.without, with_score: result.with_score, "Gain": result.gain}
+    table = pd.DataFrame(
+        [(name, each.value, each.low, each.high) for name, each in estimates.items()],
+        columns=["Model", "C-index", "95% CI from", "95% CI to"],
+    )
+    colours = (NEUTRAL, score_colour(result.score))
+    rows = [ForestRow(*table.iloc[row], colour) for row, colour in enumerate(colours)]
+    figure = forest(rows, x="C-index: 0.5 is a coin toss, 1 is perfect", digits=3)
+    figure.layout.shapes[0].update(x0=0.5, x1=0.5)
+    figure.update_xaxes(range=[min(0.48, *(row.low - 0.02 for row in rows)), 1])
+    return Panel(
+        answer=(
+            f"{verdict_sentence(result)} Of 100 pairs of {describe_patients(scope, patients)}, the one diagnosed "
+            f"first is picked in {100 * result.with_score.value:.0f} with {score_label(result.score)} and in "
+            f"{100 * result.without.value:.0f} without it."
+        ),
+        figure=figure,
+        table=table,
+        caption=(
+            f"{_counts(result, years)} {_OUT_OF_FOLD} “No detectable gain” needs {MIN_EVENTS_TO_RULE_OUT} "
+            f"diagnoses and an interval that rules out a gain of {WORTHWHILE_GAIN}."
+        ),
+        notes=result.notes,
+    )
+
+
+@view("Can the predicted risks be believed?")
+def calibration(
+    scope: Scope, *, stage: str = "all", age_band: str = "all", sex: str = "all", years: int = 5
+) -> Panel:
+    patients = Patients(stage, age_band, sex)
+    result = added_value(scope.study, scope.selection, patients, years)
+    points = result.calibration.copy()
+    points[["predicted", "observed", "low", "high"]] *= 100
+    points = points[
+        ~(points["events"].map(scope.is_small) | (points["n"] - points["events"]).map(scope.is_small))
+    ]
+    scored, plain = points[points["with_score"]], points[~points["with_score"]]
+    if scored.empty:
+        raise NotEstimable("Each group of predicted risk has too few diagnoses to be shared.")
+    without, with_score = _model_names(result)
+    series = [(without, NEUTRAL, plain), (with_score, score_colour(result.score), scored)]
+    gap = ((scored["predicted"] - scored["observed"]).abs() * scored["n"]).sum() / scored["n"].sum()
+    top = scored.iloc[-1]
+    columns = ["Predicted, in 100", "Observed, in 100", "95% CI from", "95% CI to", "People", "Diagnosed"]
+    table = points.drop(columns="with_score").set_axis(columns, axis=1)
+    table.insert(0, "Model", points["with_score"].map({False: without, True: with_score}))
+    return Panel(
+        answer=(
+            f"In this cohort's {describe_patients(scope, patients)}, risks predicted with "
+            f"{score_label(result.score)} are off by {gap:.1f} in 100 on average; where "
+            f"{top['predicted']:.0f} in 100 were predicted, {top['observed']:.0f} developed dementia."
+        ),
+        figure=agreement_figure(series, x=f"Predicted {years}-year risk (in 100)", y="Observed (in 100)"),
+        table=table,
+        caption=(
+            "People are grouped by predicted risk; bars are 95% intervals. Points on the dotted line mean that "
+            f"the predictions came true. {_counts(result, years)} {_OUT_OF_FOLD}"
+        ),
+        notes=result.notes,
+    )
+
+
+@view("Would acting on the score help?")
+def decision_curve(
+    scope: Scope, *, stage: str = "all", age_band: str = "all", sex: str = "all", years: int = 5
+) -> Panel:
+    patients = Patients(stage, age_band, sex)
+    result = added_value(scope.study, scope.selection, patients, years)
+    curves = result.decisions[result.decisions["fewest_flagged"] >= scope.min_cell].drop(
+        columns="fewest_flagged"
+    )
+    if curves.empty:
+        raise NotEstimable("Too few people would be flagged for the curves to be shared.")
+    without, with_score = _model_names(result)
+    # Where a threshold equals the group's own risk, a model has the most to offer.
+    typical = curves.loc[curves["everyone"].abs().idxmin()] * 100
+    answer = (
+        f"Acting on {describe_patients(scope, patients)} whose {years}-year risk is {typical['threshold']:.0f} in "
+        f"100 or more finds, net of false alarms, {typical['with_score']:.1f} future cases per 100 with "
+        f"{score_label(result.score)} and {typical['without']:.1f} without it."
+    )
+    names = ["Risk threshold, in 100", "Act on everyone", without, with_score]
+    return Panel(
+        answer=answer,
+        figure=decision_figure(curves, without, with_score, score_colour(result.score)),
+        table=(100 * curves).set_axis(names, axis=1),
+        caption=(
+            "Net benefit counts the cases found, less false alarms weighted by how readily one would act. The "
+            "higher line is the better policy in this cohort; small gaps may be chance. "
+            f"{_counts(result, years)} {_OUT_OF_FOLD}"
+        ),
+        notes=result.notes,
+    )
+
+
+def _model_names(result: AddedValue) -> tuple[str, str]:
+    return opening(describe_basics(result.basics)), f"Adding {score_label(result.score)}"
+
+
+def _counts(result: AddedValue, years: int) -> str:
+    return f"{result.n:,} people, {result.events:,} diagnosed within {years} years."

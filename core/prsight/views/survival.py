@@ -1,0 +1,61 @@
+"""Do people with a higher score develop dementia sooner, and is that so at every age?"""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from prsight.analyses.survival import HazardCheck, hazard_check, hazard_ratios
+from prsight.figures.survival import TIME_LABELS, residuals_figure
+from prsight.labels import format_p, score_label
+from prsight.protocols import protocol_named
+from prsight.views.panel import Panel, Scope, view
+from prsight.views.ratios import ratio_panel
+
+
+@view("Hazard of dementia")
+def hazards(scope: Scope, *, time_scale: str = "age", every_score: bool = True) -> Panel:
+    if time_scale == "years":
+        clock = "by years since baseline"
+    elif protocol_named(scope.selection.protocol).delayed_entry:
+        clock = "at each age, from the age at which people joined"
+    else:
+        clock = "at each age, as if people were followed from birth"
+    method = f"Cox regression of the rate of new dementia {clock}"
+    analysis = partial(hazard_ratios, time_scale=time_scale)
+    return ratio_panel(scope, analysis, every_score=every_score, of="hazard", method=method)
+
+
+@view("Does the hazard ratio hold over time?")
+def proportional_hazards(scope: Scope, *, time_scale: str = "age") -> Panel:
+    check = hazard_check(scope.study, scope.selection, time_scale)
+    table = pd.DataFrame(
+        {
+            TIME_LABELS[time_scale]: check.bins["time"],
+            "Log hazard ratio": check.bins["log_ratio"],
+            "95% CI from": check.bins["low"],
+            "95% CI to": check.bins["high"],
+            "Diagnoses": check.bins["events"],
+        }
+    )
+    return Panel(
+        answer=_drift(check, "age" if time_scale == "age" else "time since baseline"),
+        figure=residuals_figure(check, time_scale, with_points=not scope.min_cell),
+        table=table,
+        caption=(
+            f"Scaled Schoenfeld residuals per {check.unit}, in {check.n:,} people with {check.events:,} "
+            "diagnoses. A Cox model assumes that their mean stays level. The test is that of R's cox.zph; for "
+            f"the score and covariates together, {format_p(check.global_p)}."
+        ),
+        notes=check.notes,
+    )
+
+
+def _drift(check: HazardCheck, clock: str) -> str:
+    subject = f"The hazard ratio of {score_label(check.score)}, {check.effect.ratio:.2f} overall,"
+    if np.isnan(check.p):
+        return f"{subject} cannot be tested over time: the diagnoses all fall at one time."
+    if check.p >= 0.05:
+        return f"{subject} shows no sign of changing with {clock} ({format_p(check.p)})."
+    trend = "rises" if check.rises else "falls"
+    return f"{subject} {trend} with {clock} ({format_p(check.p)}), so read it as an average."

@@ -1,0 +1,122 @@
+"""How long each third of a score stays free of dementia."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from prsight.analyses.ratios import compared_scores
+from prsight.analyses.selection import selected_score
+from prsight.analyses.survival_curves import GroupCurve, SurvivalCurves, median_ages, survival_curves
+from prsight.errors import NotEstimable
+from prsight.figures.style import GROUP_NAMES
+from prsight.figures.survival import curves_figure, medians_figure
+from prsight.labels import format_p, score_label, subset_people
+from prsight.outcomes.effects import Estimate
+from prsight.views.panel import Panel, Scope, view
+
+
+@view("Time free of dementia")
+def kaplan_meier(scope: Scope, *, time_scale: str = "age") -> Panel:
+    result = survival_curves(scope.study, scope.selection, time_scale)
+    if scope.min_cell:
+        result = _shareable(scope, result)
+    rows = [(GROUP_NAMES[group.group], group.n, group.events, group.median) for group in result.groups]
+    rows.append(("Everyone", sum(row[1] for row in rows), sum(row[2] for row in rows), result.everyone))
+    median = "Median age" if time_scale == "age" else "Median years"
+    table = pd.DataFrame(
+        [(name, n, events, half.value, half.low, half.high) for name, n, events, half in rows],
+        columns=["Group", "People", "With dementia", median, "95% CI from", "95% CI to"],
+    )
+    condition = f", given no dementia at {result.start:.0f}" if result.start else ""
+    deaths = " Deaths count as leaving, so the curves overstate the lifetime chance." * result.has_deaths
+    return Panel(
+        answer=_answer(scope, result, time_scale),
+        figure=curves_figure(result, time_scale, scope.count),
+        table=table,
+        caption=f"Kaplan-Meier curves with 95% bands, in this cohort{condition}; not adjusted.{deaths}",
+        notes=result.notes,
+    )
+
+
+@view("Median age at dementia")
+def medians(scope: Scope, *, every_score: bool = True) -> Panel:
+    study, selection = scope.study, scope.selection
+    result = median_ages(study, selection, compared_scores(study, selection, every_score))
+    rows, selected = result.table.copy(), selected_score(study, selection)
+    if scope.min_cell:
+        rows[["median", "low", "high", "start"]] = rows[["median", "low", "high", "start"]].round()
+    own = rows[rows["score"] == selected]
+    if own.empty:
+        answer = f"{score_label(selected)} has no medians here. {result.problems[selected]}"
+    else:
+        halves = dict(zip(own["group"], own["median"], strict=True))
+        answer = _compare_medians(scope, selected, halves, own["log_rank_p"].iloc[0], "age")
+    columns = {
+        "score": "Score",
+        "group": "Group",
+        "median": "Median age",
+        "low": "95% CI from",
+        "high": "95% CI to",
+        "n": "People",
+        "events": "With dementia",
+        "start": "From age",
+        "log_rank_p": "Log-rank p",
+    }
+    named = rows.assign(score=rows["score"].map(score_label), group=[GROUP_NAMES[g] for g in rows["group"]])
+    return Panel(
+        answer=answer,
+        figure=medians_figure(rows) if rows["median"].notna().any() else None,
+        table=scope.suppress(named.rename(columns=columns), ["With dementia"]),
+        caption=(
+            "Where each third's Kaplan-Meier curve falls to one half, with its 95% interval. A triangle has no "
+            "upper limit; a missing point never fell that far. Choose ε3/ε3 to see what lies beyond APOE."
+        ),
+        notes=(*result.notes, *(f"{score_label(name)}: {why}" for name, why in result.problems.items())),
+    )
+
+
+def _shareable(scope: Scope, result: SurvivalCurves) -> SurvivalCurves:
+    """Curves and medians in whole years, so that no step or median is one person's onset."""
+    if any(scope.is_small(group.events) for group in result.groups):
+        raise NotEstimable("A third of the score has too few diagnoses for its curve to be shared.")
+    start = float(np.ceil(result.start))
+    groups = tuple(_coarse(group, start, scope.min_cell) for group in result.groups)
+    return replace(result, start=start, groups=groups, everyone=_whole(result.everyone))
+
+
+def _coarse(group: GroupCurve, start: float, min_cell: int) -> GroupCurve:
+    if group.yearly_at_risk.max(initial=0) < min_cell:
+        raise NotEstimable("Follow-up is too short for the curves to be shared in whole years.")
+    years = group.yearly.times[group.yearly_at_risk >= min_cell]
+    return replace(group, curve=group.yearly.on(years[years >= start]), median=_whole(group.median))
+
+
+def _whole(median: Estimate) -> Estimate:
+    return Estimate(*np.round([median.value, median.low, median.high]))
+
+
+def _answer(scope: Scope, result: SurvivalCurves, time_scale: str) -> str:
+    halves = {group.group: group.median.value for group in result.groups}
+    return _compare_medians(scope, result.score, halves, result.log_rank_p, time_scale)
+
+
+def _compare_medians(scope: Scope, score: str, halves: dict[int, float], p: float, time_scale: str) -> str:
+    digits = 0 if scope.min_cell else 1
+    high, low = (GROUP_NAMES[pick(halves)].lower() for pick in (max, min))
+    first, second = (_by(halves[pick(halves)], time_scale, digits) for pick in (max, min))
+    test = f"the curves {'differ' if p < 0.05 else 'do not clearly differ'} (log-rank {format_p(p)})"
+    who = f"Among {subset_people(scope.selection.subset)} in this cohort"
+    if not first and not second:
+        return f"{who}, most of the {high} and {low} of {score_label(score)} stayed free of dementia; {test}."
+    late = "not within follow-up"
+    return (
+        f"{who}, half had developed dementia {first or late} in the {high} of {score_label(score)} and "
+        f"{second or late} in the {low}; {test}."
+    )
+
+
+def _by(median: float, time_scale: str, digits: int) -> str:
+    if np.isnan(median):
+        return ""
+    return f"by age {median:.{digits}f}" if time_scale == "age" else f"after {median:.{digits}f} years"

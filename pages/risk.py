@@ -1,0 +1,48 @@
+"""Does a score add anything to age and APOE, and how do its groups differ?"""
+
+from typing import Any
+
+import streamlit as st
+
+from prsight.analyses.risk import HORIZONS
+from prsight.ui import kit
+from prsight.views import amyloid, risk, risk_value
+from prsight.views.clinic import AGE_NAMES, SEX_NAMES, STAGE_NAMES
+
+SECTIONS = {
+    "groups": ("Risk by group", risk.groups),
+    "gain": ("What the score adds", risk_value.gain),
+    "calibration": ("Calibration", risk_value.calibration),
+    "decisions": ("Decision curve", risk_value.decision_curve),
+    "amyloid": ("Amyloid", amyloid.accuracy),
+}
+
+
+def pick(label: str, names: dict[Any, str], key: str, default: Any = None) -> Any:
+    return kit.choice(label, list(names), key=key, default=default, names=names.__getitem__, width=165)
+
+
+scope = kit.open_page("Risk groups")
+section = kit.sections({name: title for name, (title, _) in SECTIONS.items()})
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    options = {
+        "stage": pick("At the first visit", STAGE_NAMES, "stage"),
+        "age_band": pick("Age", AGE_NAMES, "age"),
+        "sex": pick("Sex", SEX_NAMES, "sex"),
+    }
+    if section != "amyloid":
+        options["years"] = pick(
+            "Dementia within", {years: f"{years} years" for years in HORIZONS}, "years", 5
+        )
+
+if section == "amyloid":
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        options["top_percent"] = kit.number("Flag the top % of scores", 1, 99, key="top", default=33)
+        options["centiloids"] = kit.number("Positive from (Centiloids)", 5, 60, key="centiloids", default=17)
+        if kit.switch("Set the prevalence", key="own"):
+            options["prevalence_percent"] = kit.number(
+                "Positive, in 100", 1, 99, key="prevalence", default=30
+            )
+
+kit.show(scope, SECTIONS[section][1], **options)
