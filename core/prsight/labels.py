@@ -48,6 +48,13 @@ def score_label(name: str) -> str:
     return _SCORES.get(name, name.replace("_", " "))
 
 
+def short_score_label(name: str) -> str:
+    """For the head of a narrow column."""
+    label = name.removeprefix("PRS_") if name.startswith("PRS_") else score_label(name)
+    label = label.removesuffix(" PRS").removesuffix(" alone")
+    return label if len(label) <= 16 else f"{label[:9]}…{label[-6:]}"
+
+
 def domain_label(domain: str) -> str:
     return _DOMAINS.get(domain, domain)
 
@@ -76,6 +83,18 @@ def subset_people(subset: str) -> str:
 
 def apoe_label(genotype: str | None) -> str:
     return genotype.replace("e", "ε") if isinstance(genotype, str) else "unknown"
+
+
+def ordinal_percentile(percentile: float) -> str:
+    """From "1st" to "99th"."""
+    rank = min(max(round(percentile), 1), 99)
+    return f"{rank}{'th' if 11 <= rank <= 13 else {1: 'st', 2: 'nd', 3: 'rd'}.get(rank % 10, 'th')}"
+
+
+def significant_figures(number: float, figures: int = 2) -> str:
+    """At least that many, and never an exponent."""
+    decimals = max(0, figures - 1 - math.floor(math.log10(abs(number)))) if number else 0
+    return f"{number:,.{decimals}f}".replace("-", "−")
 
 
 def format_threshold(threshold: float) -> str:

@@ -1,0 +1,123 @@
+"""Do the scores separate diagnoses, and do they rank the same people highly?"""
+
+import numpy as np
+import pandas as pd
+
+from prsight.analyses import agreement
+from prsight.analyses.selection import selected_score
+from prsight.errors import NotEstimable
+from prsight.figures.agreement import STAGE_NAMES, boxes_by_diagnosis, pair_square
+from prsight.labels import format_interval, score_label, subset_people
+from prsight.outcomes.effects import Z_95
+from prsight.views.panel import Panel, Scope, view
+
+_INTERVAL = {"ci_low": "95% CI low", "ci_high": "95% CI high"}
+_PAIR = {"first": "Score", "second": "Other score"}
+
+
+@view("Scores by diagnosis")
+def distributions(scope: Scope) -> Panel:
+    result = agreement.by_diagnosis(scope.study, scope.selection)
+    table = result.table
+    columns = {"score": "Score", "stage": "Latest diagnosis", "n": "People", "mean": "Mean", **_INTERVAL}
+    columns |= {"p25": "Lower quartile", "median": "Median", "p75": "Upper quartile"}
+    readable = table.assign(score=table["score"].map(score_label), stage=table["stage"].map(STAGE_NAMES))
+    caption = (
+        "By latest diagnosis, not adjusted for age. Each box holds the middle half of the people, with their "
+        "median (solid) and mean (dashed); the whiskers reach the 10th and 90th percentiles."
+    )
+    readable = readable[list(columns)].rename(columns=columns)
+    return Panel(_separation(scope, table), boxes_by_diagnosis(table), readable, caption, result.notes)
+
+
+@view("Correlations between scores")
+def correlations(scope: Scope) -> Panel:
+    result = agreement.correlations(scope.study, scope.selection)
+    table = result.table
+    name = _subject(scope, table["first"])
+    others = table[table["first"] == name].sort_values("r", key=abs, ascending=False)
+    ends = [
+        f"{score_label(row.second)} (r = {row.r:.2f})".replace("= -", "= −") for row in others.itertuples()
+    ]
+    link = f"most like {ends[0]} and least like {ends[-1]}" if len(ends) > 1 else f"compared with {ends[0]}"
+    answer = f"In {result.people:,} {subset_people(scope.selection.subset)}, {score_label(name)} is {link}."
+    caption = (
+        "Pearson's correlation: 1 means that two scores say the same, and 0 that they are unrelated. Scores "
+        "that include APOE correlate through it; switch APOE off to compare the rest."
+    )
+    figure = pair_square(table, table["r"], ".2f", "{row} and {column}")
+    readable = _each_pair_once(table).rename(columns={**_PAIR, "r": "Correlation", **_INTERVAL})
+    return Panel(answer, figure, readable, caption, result.notes)
+
+
+@view("Agreement on the top group")
+def top_group(scope: Scope, *, percent: int = 10) -> Panel:
+    result = agreement.top_groups(scope.study, scope.selection, percent)
+    table = _without_small_cells(scope, result.table, result.people)
+    table = table.assign(share=table["in_both"] / table["in_first"])
+    known = table.dropna(subset="share")
+    if known.empty:
+        raise NotEstimable("Too few people in this selection are in the top groups to compare them.")
+    name = _subject(scope, known["first"])
+    others = known[known["first"] == name].sort_values("share", ascending=False)
+    ends = [f"{row.share:.0%} on {score_label(row.second)}" for row in others.itertuples()]
+    answer = (
+        f"Of the {others['in_first'].iloc[0]:,.0f} {subset_people(scope.selection.subset)} in the "
+        f"{top_label(percent).lower()} on {score_label(name)}, the share who are there on another score too "
+        + (f"runs from {ends[-1]} to {ends[0]}." if len(ends) > 1 else f"is {ends[0]}.")
+    )
+    caption = (
+        "Of the people in the top group on the row's score, the share who are also in it on the column's. "
+        f"Unrelated scores would share about {percent}%; Cohen's kappa, in the table, corrects for that. "
+        "People with equal scores stay together, so a group can be larger or smaller than its name."
+    )
+    figure = pair_square(table, table["share"], ".0%", "Top on {row}, and also on {column}")
+    counts = {"in_first": "Top on the score", "in_second": "Top on the other", "in_both": "Top on both"}
+    readable = _each_pair_once(table).drop(columns="share").astype(dict.fromkeys(counts, "Int64"))
+    readable = readable.rename(columns={**_PAIR, **counts, "kappa": "Kappa"})
+    hidden = ["Pairs with a count under 5 are left blank."] if table["in_both"].isna().any() else []
+    return Panel(answer, figure, readable, caption, (*result.notes, *hidden))
+
+
+def top_label(percent: int) -> str:
+    return "Top third" if percent == 33 else f"Top {percent}%"
+
+
+def _subject(scope: Scope, shown: pd.Series) -> str:
+    """The selected score or, where that is not shown, the first that is."""
+    name = selected_score(scope.study, scope.selection)
+    return name if name in set(shown) else str(shown.iloc[0])
+
+
+def _separation(scope: Scope, table: pd.DataFrame) -> str:
+    stages = table["stage"].unique()
+    if len(stages) < 2:
+        return (
+            f"Only one diagnosis ({STAGE_NAMES[stages[0]]}) has enough people here, so there is no contrast."
+        )
+    milder, worse = (table[table["stage"] == stage].set_index("score") for stage in (stages[0], stages[-1]))
+    gap, margin = worse["mean"] - milder["mean"], Z_95 * np.hypot(worse["se"], milder["se"])
+    name, widest = _subject(scope, table["score"]), gap.abs().idxmax()
+    who = {"CN": "the unimpaired", "MCI": "people with MCI", "dementia": "people with dementia"}
+    difference = format_interval(gap[name], gap[name] - margin[name], gap[name] + margin[name])
+    answer = f"On {score_label(name)}, {who[stages[-1]]} differ from {who[stages[0]]} by {difference} SD"
+    if len(gap) == 1:
+        return f"{answer}."
+    if widest == name:
+        return f"{answer}, the widest gap of any score here."
+    return f"{answer}; the widest gap is on {score_label(widest)} ({abs(gap[widest]):.2f} SD)."
+
+
+def _without_small_cells(scope: Scope, table: pd.DataFrame, people: int) -> pd.DataFrame:
+    """Any one small cell of a pair's two-by-two table could be worked out from its other figures."""
+    both, first, second = table["in_both"], table["in_first"], table["in_second"]
+    cells = pd.concat([both, first - both, second - both, people - first - second + both], axis=1)
+    small = cells.map(scope.is_small).any(axis=1)
+    figures = ["in_first", "in_second", "in_both", "kappa"]
+    return table.assign(**{column: table[column].mask(small) for column in figures})
+
+
+def _each_pair_once(table: pd.DataFrame) -> pd.DataFrame:
+    place = table["first"].unique().tolist().index
+    once = table[table["first"].map(place) < table["second"].map(place)]
+    return once.assign(first=once["first"].map(score_label), second=once["second"].map(score_label))

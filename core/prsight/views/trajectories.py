@@ -1,0 +1,148 @@
+"""Whether a score goes with a measure's level, and with how fast it changes."""
+
+import pandas as pd
+
+from prsight.analyses.repeated import Scale, default_measure
+from prsight.analyses.trajectories import trajectory_grid
+from prsight.analyses.trajectory_groups import GroupTrajectories, group_trajectories
+from prsight.figures.trajectories import SIGNIFICANT, grid_figure, trajectory_figure
+from prsight.labels import (
+    format_p,
+    measure_name,
+    measure_unit,
+    score_label,
+    significant_figures,
+    subset_people,
+)
+from prsight.outcomes.trajectories import Term
+from prsight.protocols import protocol_named
+from prsight.study.scores import APOE_ALONE
+from prsight.views.panel import Panel, Scope, view
+
+_TERMS = {"level": "Level", "slope": "Change a year"}
+_GRID_COLUMNS = {
+    "score": "Score",
+    "measure": "Measure",
+    "term": "Effect on",
+    "estimate": "Estimate",
+    "ci_low": "95% CI low",
+    "ci_high": "95% CI high",
+    "unit": "Unit",
+    "p": "p",
+    "p_bonferroni": "p, Bonferroni",
+    "p_fdr": "p, FDR",
+    "r2_base": "Marginal R² without the score",
+    "r2_full": "Marginal R² with it",
+    "p_likelihood_ratio": "p, likelihood ratio",
+    "n": "People",
+    "visits": "Visits",
+    "problem": "Why not estimated",
+}
+
+
+@view("Trajectories by score group")
+def trajectory(scope: Scope, *, measure: str | None = None) -> Panel:
+    result = group_trajectories(scope.study, scope.selection, measure or default_measure(scope.study))
+    fit = result.fit
+    caption = (
+        f"Lines: fitted means with 95% bands, from {_model(scope, result.adjusted_for)}"
+        f"{_preparation(result.scale)}. Circles: observed yearly means. Marginal R², the variance "
+        f"explained, is {fit.full.marginal_r2:.1%} with the score and {fit.base.marginal_r2:.1%} without "
+        f"(likelihood ratio {format_p(fit.likelihood_ratio_p)})."
+    )
+    return Panel(_effects(scope, result), trajectory_figure(result), _terms(result), caption, result.notes)
+
+
+@view("Every score against every measure")
+def grid(scope: Scope) -> Panel:
+    result = trajectory_grid(scope.study, scope.selection)
+    table = result.table
+    estimated = table[table["problem"] == ""]
+    drawn = table[table["score"].isin(estimated["score"]) & table["measure"].isin(estimated["measure"])]
+    caption = (
+        f"SDs of the measure per {result.score_unit} of the score, from "
+        f"{_model(scope, result.adjusted_for)}. "
+        "Red is higher and blue lower; deeper is surer. Bold: false discovery rate under 5%. "
+        f"*: p < {SIGNIFICANT / result.scores_tested:.2g}"
+        f"{f', corrected for {result.scores_tested} scores' if result.scores_tested > 1 else ''}."
+    )
+    notes = list(result.notes)
+    if len(estimated) < len(table):
+        notes.append("The table says why some scores or measures have no estimate.")
+    readable = table.assign(
+        score=table["score"].map(score_label),
+        measure=table["measure"].map(measure_name),
+        term=table["term"].map(_TERMS),
+    )
+    readable = readable[list(_GRID_COLUMNS)].rename(columns=_GRID_COLUMNS)
+    return Panel(_findings(estimated), grid_figure(drawn), readable, caption, notes)
+
+
+def _model(scope: Scope, adjusted_for: str) -> str:
+    own = "level and slope" if protocol_named(scope.selection.protocol).random_slopes else "level"
+    return f"a mixed model that gives each person their own {own}, adjusted for {adjusted_for}"
+
+
+def _preparation(scale: Scale) -> str:
+    adjuster = f", with {measure_name(scale.adjusted_for).lower()} taken out" if scale.adjusted_for else ""
+    return adjuster + (", on a log scale" if scale.log10 else "")
+
+
+def _effects(scope: Scope, result: GroupTrajectories) -> str:
+    level, slope = result.fit.level, result.fit.slope
+    start = f"no clear difference in {measure_name(result.scale.measure)} at the start ({format_p(level.p)})"
+    if level.p < SIGNIFICANT:
+        direction = "higher" if level.estimate > 0 else "lower"
+        size = _size(level, result.scale)
+        start = f"{measure_name(result.scale.measure)} {size} {direction} at the start ({format_p(level.p)})"
+    change = f"no clear difference in its change ({format_p(slope.p)})"
+    if slope.p < SIGNIFICANT:
+        direction = "rise" if slope.estimate > 0 else "fall"
+        change = f"an extra {direction} of {_size(slope, result.scale)} a year ({format_p(slope.p)})"
+    who = f"{result.people:,} {subset_people(scope.selection.subset)}"
+    return (
+        f"In {who}, each {result.score_unit} of {score_label(result.score)} goes with {start}, and {change}."
+    )
+
+
+def _size(term: Term, scale: Scale) -> str:
+    """An effect's size in the measure's own unit, or as a percentage where it is modelled as a logarithm."""
+    size = term.estimate * scale.span
+    if scale.log10:
+        return f"{significant_figures(100 * abs(10**size - 1))}%"
+    return f"{significant_figures(abs(size))} {measure_unit(scale.measure)}".strip()
+
+
+def _terms(result: GroupTrajectories) -> pd.DataFrame:
+    terms = (result.fit.level, result.fit.slope)
+    return pd.DataFrame(
+        {
+            "Effect on": list(_TERMS.values()),
+            f"Estimate per {result.score_unit}": [term.estimate for term in terms],
+            "95% CI low": [term.low for term in terms],
+            "95% CI high": [term.high for term in terms],
+            "Unit": result.scale.unit,
+            "p": [term.p for term in terms],
+            "People": result.people,
+            "Visits": result.visits,
+        }
+    )
+
+
+def _findings(estimated: pd.DataFrame) -> str:
+    polygenic = estimated[estimated["score"] != APOE_ALONE]
+    cells = polygenic if len(polygenic) else estimated
+    found = cells[cells["p_fdr"] < SIGNIFICANT]
+    pairs = len(cells) // len(_TERMS)
+    if found.empty:
+        return (
+            f"None of {pairs} pairs of a score and a measure is linked, in level or in change, "
+            "at a false discovery rate of 5%."
+        )
+    levels, slopes = ((found["term"] == term).sum() for term in _TERMS)
+    best = found.loc[(found["r2_full"] - found["r2_base"]).idxmax()]
+    return (
+        f"Of {pairs} pairs of a score and a measure, {levels} differ in level and {slopes} in change; "
+        f"{score_label(best['score'])} explains most, an extra {best['r2_full'] - best['r2_base']:.1%} "
+        f"of the variance in {measure_name(best['measure'])}."
+    )
