@@ -1,0 +1,123 @@
+"""One split of the comparison: tune what is still missing, then judge every arm on the test rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from prsight.ml.catalogue import STACK
+from prsight.ml.cohort import E4, Cohort, Floats, Mask
+from prsight.ml.datasets import CONTROL, ML_DATASETS, PRS
+from prsight.ml.fits import Fit, best_of
+from prsight.ml.ladder import linear_steps, step_features
+from prsight.ml.metrics import all_metrics, roc_curve
+from prsight.ml.plan import Arms, without_stack
+from prsight.ml.results import SplitResult
+from prsight.ml.search import plain_linear, problem_for, stack, tune
+from prsight.ml.splits import Split, make_split
+
+SMALLEST_GROUP = 10  # test people in one split
+
+
+@dataclass(frozen=True)
+class Contest:
+    """What all splits share. `groups` are the sets of people in whom the ladder is judged."""
+
+    cohort: Cohort
+    arms: Arms
+    groups: dict[str, Mask]
+    flexible: bool
+    seed: int
+
+
+@dataclass(frozen=True)
+class SplitTask:
+    """Fit those of `arms` that are not among the `known` fits."""
+
+    index: int
+    arms: Arms
+    known: tuple[Fit, ...] = ()
+
+
+def run_split(contest: Contest, task: SplitTask) -> tuple[tuple[Fit, ...], SplitResult]:
+    """The fits that are new, and the split's result from all that the contest has so far."""
+    cohort = contest.cohort
+    split = make_split(cohort, contest.seed, task.index)
+    done = {(fit.dataset, fit.model) for fit in task.known}
+    new: list[Fit] = []
+    for dataset, models in task.arms.items():
+        if missing := [model for model in without_stack(models) if (dataset, model) not in done]:
+            new += tune(cohort, dataset, missing, split, cohort.inputs[split.test])
+    fits = with_stacks(cohort, split, contest.arms, [*task.known, *new])
+    return tuple(new), _judge(contest, task.index, split, fits)
+
+
+def with_stacks(cohort: Cohort, split: Split, arms: Arms, available: list[Fit]) -> list[Fit]:
+    """The arms' fits in a fixed order, with a stack for each data set whose other models are all there."""
+    by_arm = {(fit.dataset, fit.model): fit for fit in available}
+    fits = []
+    for dataset, models in arms.items():
+        members = [by_arm[dataset, model] for model in models if (dataset, model) in by_arm]
+        fits += members
+        if STACK in models and len(members) == len(models) - 1:
+            fits.append(stack(cohort, split, members))
+    return fits
+
+
+def _judge(contest: Contest, index: int, split: Split, fits: list[Fit]) -> SplitResult:
+    cohort = contest.cohort
+    observed = cohort.outcome[split.test]
+    best = best_of([fit for fit in fits if fit.dataset in ML_DATASETS])
+    predicted = _linear_predictions(contest, split)
+    predicted["ml"] = best.predicted
+    predicted["control"] = best_of([fit for fit in fits if fit.dataset == CONTROL]).predicted
+    scores = [
+        {"split": index, "dataset": fit.dataset, "model": fit.model, "inner": fit.inner, "best": fit is best}
+        | all_metrics(observed, fit.predicted, cohort.binary)
+        for fit in fits
+    ]
+    reference = predicted["prs" if contest.flexible else "standard"]
+    steps = _step_scores(contest, index, split, predicted)
+    curves = _curves(cohort, split, predicted) if cohort.binary and np.ptp(observed) else {}
+    return SplitResult(index, split.test, scores, steps, curves, reference, best.predicted)
+
+
+def _linear_predictions(contest: Contest, split: Split) -> dict[str, Floats]:
+    """The ladder's lower steps, and the paper's standard model: covariates and the PRS."""
+    cohort = contest.cohort
+    train, test = cohort.inputs[split.train], cohort.inputs[split.test]
+    y = cohort.outcome[split.train]
+    standard = problem_for(cohort, PRS, split.train, test, split.seed)
+    predicted = {"standard": plain_linear(cohort, standard.x, y, standard.new)}
+    for step in linear_steps(cohort.layout):
+        x, new = (step_features(cohort.layout, step, rows, train, contest.flexible) for rows in (train, test))
+        predicted[step] = plain_linear(cohort, x, y, new)
+    return predicted
+
+
+def _step_scores(
+    contest: Contest, index: int, split: Split, predicted: dict[str, Floats]
+) -> list[dict[str, Any]]:
+    observed = contest.cohort.outcome[split.test]
+    rows = []
+    for group, members in contest.groups.items():
+        inside = members[split.test]
+        if inside.sum() < SMALLEST_GROUP and not inside.all():
+            continue
+        for step, values in predicted.items():
+            metrics = all_metrics(observed[inside], values[inside], contest.cohort.binary)
+            rows.append({"split": index, "group": group, "step": step} | metrics)
+    return rows
+
+
+def _curves(cohort: Cohort, split: Split, predicted: dict[str, Floats]) -> dict[str, tuple[float, Floats]]:
+    layout, test = cohort.layout, cohort.inputs[split.test]
+    rankings = {name: predicted[name] for name in ("ml", "standard", "covariates")}
+    rankings["prs_alone"] = layout.prs(test, layout.variants)
+    if layout.has_apoe:
+        rankings["e4_alone"] = layout.column(test, E4)
+    observed = cohort.outcome[split.test]
+    return {
+        name: (all_metrics(observed, values, binary=True)["auc"], roc_curve(observed, values))
+        for name, values in rankings.items()
+    }

@@ -1,0 +1,157 @@
+"""Whether ML-PRS is calibrated, whom it moves between risk groups, and whether it holds in subgroups."""
+
+import pandas as pd
+
+from prsight.analyses.ml_outcomes import outcome_label
+from prsight.analyses.ml_results import Comparison, group_of
+from prsight.analyses.selection import Selection
+from prsight.errors import NotEstimable
+from prsight.figures.forest import ForestRow, forest
+from prsight.figures.ml_checks import calibration_figure, movement_figure
+from prsight.figures.ml_performance import ML_COLOUR
+from prsight.figures.style import GROUP_NAMES
+from prsight.labels import SUBSETS
+from prsight.ml import diagnostics
+from prsight.ml.metrics import METRIC_LABELS
+from prsight.views import ml_words as words
+from prsight.views.panel import Panel, Scope, view
+
+_AVERAGED = (
+    "A person’s prediction is the mean over the splits that held them out; both models have the covariates."
+)
+
+
+def _predictions(scope: Scope, comparison: Comparison) -> pd.DataFrame:
+    predictions = comparison.results.predictions
+    predictions = predictions[comparison.members(scope.selection)[predictions.index]]
+    if len(predictions) < 2 * diagnostics.SMALLEST_BIN:
+        raise NotEstimable("Too few people in this selection have been held out to show this.")
+    return predictions
+
+
+def _revealing(scope: Scope, table: pd.DataFrame, binary: bool) -> pd.Series:
+    """The rows whose mean outcome would give a small count away."""
+    counts = [table["n"]]
+    if binary:
+        cases = (table["n"] * table["observed"]).round()
+        counts += [cases, table["n"] - cases]
+    return pd.concat(counts, axis=1).map(scope.is_small).any(axis=1)
+
+
+@view("Calibration of ML-PRS")
+def calibration(scope: Scope, *, outcome: str | None = None) -> Panel:
+    comparison = words.shown(scope, outcome)
+    people, binary = _predictions(scope, comparison), comparison.results.binary
+    observed, tables, slopes = people["observed"].to_numpy(), {}, {}
+    for model, name in (("prs", "Standard PRS"), ("ml", "ML-PRS")):
+        table = diagnostics.calibration_table(observed, people[model].to_numpy(), binary)
+        tables[name] = table[~_revealing(scope, table, binary)]
+        slope = diagnostics.calibration_slope(observed, people[model].to_numpy())
+        slopes[model] = f"{slope:.2f}".replace("-", "−") if pd.notna(slope) else "undefined"
+    label = ("share with " if binary else "") + outcome_label(comparison.design.outcome)
+    names = {
+        "predicted": "Predicted",
+        "observed": "Observed",
+        "low": "95% CI low",
+        "high": "95% CI high",
+        "n": "People",
+    }
+    table = pd.concat(tables, names=["Model"]).reset_index(level=0)[["Model", *names]].rename(columns=names)
+    return Panel(
+        f"The calibration slope{words.among(scope)} is {slopes['ml']} for ML-PRS and {slopes['prs']} for the "
+        "standard PRS; 1 is ideal, and less means that predictions are too extreme.",
+        calibration_figure(tables["Standard PRS"], tables["ML-PRS"], label),
+        table.reset_index(drop=True),
+        "People in up to ten groups of rising prediction, with 95% intervals; the dotted "
+        f"line is perfect. {_AVERAGED}",
+        words.basis(comparison),
+    )
+
+
+@view("Movement between risk groups")
+def reclassification(scope: Scope, *, outcome: str | None = None) -> Panel:
+    comparison = words.shown(scope, outcome)
+    people, binary = _predictions(scope, comparison), comparison.results.binary
+    cells = diagnostics.reclassification_table(
+        *(people[name].to_numpy() for name in ("observed", "prs", "ml"))
+    )
+    moved = cells.loc[cells["before"] != cells["after"], "n"].sum()
+    share = scope.count(moved) if scope.is_small(moved) else f"{moved / len(people):.0%}"
+    answer = f"ML-PRS puts {share} of people{words.among(scope)} in another third than the standard PRS does"
+    if binary and not scope.is_small(moved) and pd.notna(net := diagnostics.net_reclassification(cells)):
+        answer += f", for a net reclassification index of {words.number(net, '+')}"
+    hidden = _revealing(scope, cells, binary)
+    cells["observed"] = cells["observed"].mask(hidden)
+    # Rows add up to known totals, so beside a hidden count the others are rounded.
+    counts = cells["n"].map(scope.count)
+    if cells["n"].map(scope.is_small).any():
+        counts = counts.mask(
+            cells["n"] >= scope.min_cell, cells["n"].map(lambda n: f"about {round(n + 1, -1):,}")
+        )
+    means = cells["observed"].map(("{:.0%} have it" if binary else "mean {:.4g}").format, na_action="ignore")
+    texts = [
+        f"<b>{count.replace('<', '&lt;')}</b><br>{mean}"
+        for count, mean in zip(counts, means.fillna(""), strict=True)
+    ]
+    table = pd.DataFrame(
+        {
+            "By the standard PRS": [GROUP_NAMES[third] for third in cells["before"]],
+            "By ML-PRS": [GROUP_NAMES[third] for third in cells["after"]],
+            "People": counts if scope.min_cell else cells["n"],
+            f"Observed: {outcome_label(comparison.design.outcome)}": cells["observed"],
+        }
+    )
+    caption = (
+        "People by thirds of predicted outcome, with what was observed in them. A move helps "
+        "if those moved up "
+        f"have higher values than those who stayed. {_AVERAGED}"
+    )
+    return Panel(f"{answer}.", movement_figure(texts), table, caption, words.basis(comparison))
+
+
+@view("ML-PRS in subgroups")
+def subgroups(scope: Scope, *, outcome: str | None = None) -> Panel:
+    comparison = words.shown(scope, outcome)
+    results = comparison.results
+    metric, rival = METRIC_LABELS[results.ladder_metric], "prs" if results.protocol.ml_ladder else "standard"
+    labels = {group_of(Selection(subset=subset)): label for subset, label in SUBSETS.items()}
+    labels |= {name: name for name in comparison.groups if ": " in name}
+    points, rows = [], []
+    for group, label in labels.items():
+        if group not in comparison.groups:
+            continue
+        values = results.by_step(group)
+        row: dict[str, object] = {
+            "Group": label,
+            "People": int(comparison.groups[group].sum()),
+            "Splits": len(values),
+        }
+        if values.empty:
+            points.append(ForestRow(label, *[float("nan")] * 3, text="too few people"))
+        else:
+            gain = results.gain(values["ml"], values[rival])
+            points.append(
+                ForestRow(label, gain.mean, gain.low, gain.high, ML_COLOUR, words.gain_text(gain, level=""))
+            )
+            row |= {f"{metric} of the PRS": values[rival].mean(), f"{metric} of ML-PRS": values["ml"].mean()}
+            row |= {"Gain": gain.mean, "95% CI low": gain.low, "95% CI high": gain.high, "p": gain.p}
+        rows.append(row)
+    figure = forest(points, x=f"Gain in held-out {metric} of ML-PRS over the standard PRS")
+    figure.update_layout(height=min(figure.layout.height, max(380, 24 * len(points))))
+    caption = (
+        "The models are trained on everyone and judged in each group’s held-out people. "
+        f"{words.difference_meaning(comparison)} There is no correction for the number of groups."
+    )
+    table = scope.suppress(pd.DataFrame(rows), ["People"])
+    return Panel(_subgroup_answer(points[1:]), figure, table, caption, words.basis(comparison))
+
+
+def _subgroup_answer(points: list[ForestRow]) -> str:
+    judged = [point for point in points if pd.notna(point.low)]
+    if not judged:
+        return "No subgroup has enough people and splits to be judged on its own."
+    ahead, behind = sum(point.low > 0 for point in judged), sum(point.high < 0 for point in judged)
+    return (
+        f"Of {len(judged)} subgroups, ML-PRS is ahead of the standard PRS in {ahead or 'none'} and behind in "
+        f"{behind or 'none'}, counting only intervals that exclude 0."
+    )

@@ -1,0 +1,106 @@
+"""The headline: does machine learning beat the standard score, and by how much?"""
+
+import pandas as pd
+
+from prsight.analyses.ml_comparison import ladder_for
+from prsight.analyses.ml_results import Comparison
+from prsight.figures.ml_performance import Rung, ladder_figure
+from prsight.ml.inference import BETTER, NO_GAIN, WORTHWHILE_GAIN, Estimate, stars
+from prsight.ml.ladder import STEPS
+from prsight.ml.metrics import METRIC_LABELS
+from prsight.ml.results import Ladder
+from prsight.views import ml_words as words
+from prsight.views.panel import Panel, Scope, view
+
+
+@view("Machine learning against the standard PRS")
+def ladder(scope: Scope, *, outcome: str | None = None) -> Panel:
+    comparison = words.shown(scope, outcome)
+    climbed, results = ladder_for(comparison, scope.selection), comparison.results
+    metric, names = METRIC_LABELS[results.ladder_metric], _names(comparison)
+    rungs = [_rung(comparison, climbed, step, names[step]) for step in STEPS if step in climbed.means]
+    if results.protocol.ml_ladder:
+        answer = _verdict(scope, comparison, climbed)
+        rule = (
+            f"“Better” needs a gain over the PRS, the refitted model and the same {names['control']}; "
+            f"“no detectable gain” means that an interval rules out {WORTHWHILE_GAIN}."
+        )
+    else:
+        answer, rule = _published(scope, comparison, climbed), "Age is a straight line in the linear steps."
+    caption = [words.METRIC_MEANINGS[results.ladder_metric], words.difference_meaning(comparison), rule]
+    return Panel(
+        answer,
+        ladder_figure(rungs, metric, floor=0.5 if results.binary else 0.0),
+        _table(climbed, names, metric),
+        " ".join(caption),
+        words.basis(comparison),
+    )
+
+
+def _names(comparison: Comparison) -> dict[str, str]:
+    has_apoe = comparison.layout.has_apoe
+    return STEPS | {
+        "prs": STEPS["prs"] if has_apoe else "+ PRS",
+        "standard": "Covariates and PRS",
+        "control": f"ML on covariates {'and APOE ' if has_apoe else ''}alone",
+    }
+
+
+def _rung(comparison: Comparison, climbed: Ladder, step: str, label: str) -> Rung:
+    gain, text = climbed.gains.get(step), ""
+    if gain:
+        starred = "" if comparison.results.protocol.corrected_tests else f" {stars(gain.p)}"
+        text = words.gain_text(gain, level="") + starred
+    return Rung(step, label, climbed.means[step].mean, gain, text)
+
+
+def _verdict(scope: Scope, comparison: Comparison, climbed: Ladder) -> str:
+    subject = f"for {words.predicted_thing(comparison.design.outcome)}{words.among(scope)}"
+    over_prs, over_linear = climbed.rivals["prs"], climbed.rivals["linear"]
+    figures = f"{_against(comparison, climbed, 'prs')}, a difference of {words.gain_text(over_prs)}"
+    if climbed.splits < 2:
+        return f"One split is too few to tell whether machine learning helps {subject}: {figures}."
+    if climbed.verdicts["ml"] == BETTER:
+        beyond = f"{words.number(over_linear.mean, '+')} of it beyond any linear weighting"
+        return f"Machine learning is better {subject}: {figures}, with {beyond}."
+    opening = f"Too few people to tell whether machine learning helps {subject}"
+    if climbed.verdicts["ml"] == NO_GAIN:
+        opening = f"No detectable gain from machine learning {subject}"
+    if over_prs.low > 0:
+        rival = "linear" if over_linear.low <= 0 else "control"
+        name = "a refitted linear model" if rival == "linear" else _names(comparison)["control"]
+        return (
+            f"{opening}: it leads with {figures}, but over {name} only "
+            f"{words.gain_text(climbed.rivals[rival])}."
+        )
+    return f"{opening}: {figures}."
+
+
+def _published(scope: Scope, comparison: Comparison, climbed: Ladder) -> str:
+    return (
+        f"As published, machine learning predicts {words.predicted_thing(comparison.design.outcome)}"
+        f"{words.among(scope)} with {_against(comparison, climbed, 'standard')}, "
+        f"a difference of {words.difference_text(comparison, climbed.rivals['standard'])}."
+    )
+
+
+def _against(comparison: Comparison, climbed: Ladder, rival: str) -> str:
+    ours, theirs = (words.number(climbed.means[step].mean) for step in ("ml", rival))
+    return f"{METRIC_LABELS[comparison.results.ladder_metric]} {ours} against the standard PRS’s {theirs}"
+
+
+def _table(climbed: Ladder, names: dict[str, str], metric: str) -> pd.DataFrame:
+    def row(step: str, rival: str | None, gain: Estimate | None) -> dict[str, object]:
+        cells: dict[str, object] = {"Step": names[step], metric: climbed.means[step].mean}
+        if rival and gain:
+            cells |= {"Against": names[rival], "Gain": gain.mean, "95% CI low": gain.low}
+            cells |= {"95% CI high": gain.high, "p": gain.p, "Verdict of the step": climbed.verdicts[step]}
+        return cells
+
+    steps = [step for step in STEPS if step in climbed.means]
+    rows = [
+        row(step, before, climbed.gains.get(step))
+        for step, before in zip(steps, [None, *steps], strict=False)
+    ]
+    rows += [row("ml", rival, gain) for rival, gain in climbed.rivals.items() if rival != "linear"]
+    return pd.DataFrame(rows)

@@ -1,0 +1,223 @@
+"""The paper's table, flow chart, and performance by data set, by model and as ROC curves."""
+
+from itertools import pairwise
+
+import pandas as pd
+
+from prsight.analyses.ml_design import PUBLISHED
+from prsight.analyses.ml_results import Comparison
+from prsight.errors import NotApplicable
+from prsight.figures.ml_flow import flow_figure
+from prsight.figures.ml_performance import ML_COLOUR, PRS_COLOUR, Spread, roc_figure, spread_figure
+from prsight.labels import score_label
+from prsight.ml.catalogue import models_for
+from prsight.ml.datasets import DATASETS, GENOTYPES, ML_DATASETS, PRS
+from prsight.ml.inference import stars
+from prsight.ml.metrics import FALSE_POSITIVE_RATES, METRIC_LABELS
+from prsight.ml.results import EVERY, comparable
+from prsight.views import ml_words as words
+from prsight.views.panel import Panel, Scope, view
+
+_CURVES = {
+    "ml": "ML-PRS, with covariates",
+    "standard": "PRS and covariates",
+    "covariates": "Covariates alone",
+    "prs_alone": "PRS alone",
+    "e4_alone": "ε4 alone",
+}
+
+
+@view("People in the ML comparison")
+def cohort(scope: Scope, *, outcome: str | None = None) -> Panel:
+    comparison = words.shown(scope, outcome)
+    rows = comparison.demographics
+    cells = rows.assign(cell=[_cell(scope, row) for _, row in rows.iterrows()])
+    table = cells.pivot(index="characteristic", columns="cohort", values="cell").rename_axis(columns=None)
+    table = table.loc[rows["characteristic"].unique(), rows["cohort"].unique()].fillna("")
+    if scope.min_cell and table.iloc[:, 1:].map(lambda cell: "<" in cell).any(axis=None):
+        table = table.iloc[:, :1]  # The total less the other cohorts would give a hidden count away.
+    steps = pairwise(comparison.flow.items())
+    left_out = [
+        f"{scope.count(before - after)} not {step[0].lower()}{step[1:]}"
+        for (_, before), (step, after) in steps
+    ]
+    answer = (
+        f"{comparison.people:,} people are in the comparison for "
+        f"{words.predicted_thing(comparison.design.outcome)}."
+    )
+    return Panel(
+        words.for_everyone(scope, answer),
+        table=table.reset_index(names="Characteristic", allow_duplicates=True),
+        caption="At each person’s first visit with the outcome: mean (SD), or number (share).",
+        notes=[f"Left out: {'; '.join(left_out)}." if left_out else "Nobody is left out.", *comparison.notes],
+    )
+
+
+def _cell(scope: Scope, row: pd.Series) -> str:
+    if scope.is_small(row["n"]) or row["characteristic"] == "People":
+        return scope.count(row["n"])
+    if pd.notna(row["count"]):
+        if scope.is_small(row["n"] - row["count"]):
+            return f"all but {scope.count(row['n'] - row['count'])}"
+        share = "" if scope.is_small(row["count"]) else f" ({row['count'] / row['n']:.1%})"
+        return scope.count(row["count"]) + share
+    digits = 0 if abs(row["mean"]) >= 1000 else 1 if abs(row["mean"]) >= 10 else 2
+    mean, sd, low, high = (
+        f"{row[name]:,.{digits}f}".replace("-", "−") for name in ("mean", "sd", "min", "max")
+    )
+    # A minimum or maximum is one person's value.
+    return f"{mean} ({sd})" if scope.min_cell else f"{mean} ({sd}); {low} to {high}"
+
+
+@view("How the data sets are made")
+def flow(scope: Scope, *, outcome: str | None = None) -> Panel:
+    comparison = words.shown(scope, outcome)
+    layout, panel = comparison.layout, comparison.design.panel
+    datasets = {name: label for name, label in DATASETS.items() if name in comparison.arms}
+    origin = "published Alzheimer variants" if panel == PUBLISHED else f"variants of the {score_label(panel)}"
+    names = {"name": "Variant", "variant_id": "ID", "effect_allele": "Effect allele", "weight": "PRS weight"}
+    notes = []
+    if panel == PUBLISHED:
+        notes.append(
+            "The panel is a reconstruction of the paper’s: APOE, and the common variants of largest effect."
+        )
+    if layout.has_apoe and layout.encoding == "quadratic":
+        notes.append("The quadratic encoding is a reconstruction that keeps all six dosage pairs apart.")
+    return Panel(
+        f"{len(layout.variants)} {origin} make {len(datasets)} data sets, which share the "
+        "same people and splits.",
+        flow_figure(layout, datasets, comparison.people),
+        comparison.panel[list(names)].rename(columns=names),
+        f"Every data set also has the covariates: {', '.join(layout.covariates) or 'none'}.",
+        notes,
+    )
+
+
+@view("Performance by data set")
+def by_dataset(scope: Scope, *, outcome: str | None = None) -> Panel:
+    comparison = words.shown(scope, outcome)
+    results, metric = comparison.results, comparison.results.papers_metric
+    scores = comparable(results.scores).set_index("split")
+    best = scores.groupby("model")["inner"].mean().idxmax()
+    samples = {EVERY: scores, best: scores[scores["model"] == best]}
+    titles = {EVERY: "All models", best: f"Best model: {words.model_label(comparison, best)}"}
+    panels: dict[str, list[Spread]] = {title: [] for title in titles.values()}
+    rows = []
+    for model, sample in samples.items():
+        reference = sample[sample["dataset"] == PRS]
+        for dataset, own in sample.groupby("dataset", sort=False):
+            colour = ML_COLOUR if dataset in ML_DATASETS else PRS_COLOUR
+            text, row = _summary(comparison, own, reference, (dataset, model))
+            panels[titles[model]].append(Spread(DATASETS[dataset], own[metric].to_numpy(), colour, text))
+            rows.append({"Models": titles[model], "Data set": DATASETS[dataset]} | row)
+    ours, theirs = (samples[best].loc[samples[best]["dataset"] == name, metric] for name in (GENOTYPES, PRS))
+    answer = (
+        f"{words.model_label(comparison, best)} reaches {METRIC_LABELS[metric]} "
+        f"{words.number(ours.mean())} from the "
+        f"genotypes and {words.number(theirs.mean())} from the PRS, a difference of "
+        f"{words.difference_text(comparison, results.gain(ours, theirs))}."
+    )
+    figure = spread_figure(panels, METRIC_LABELS[metric])
+    caption = (
+        _caption(comparison, "the PRS data set") + " The best model is chosen by inner cross-validation."
+    )
+    return Panel(
+        words.for_everyone(scope, answer), figure, pd.DataFrame(rows), caption, words.basis(comparison)
+    )
+
+
+@view("Performance by model")
+def by_model(scope: Scope, *, outcome: str | None = None) -> Panel:
+    comparison = words.shown(scope, outcome)
+    results, metric = comparison.results, comparison.results.papers_metric
+    catalogue, scores = models_for(results.binary), results.scores.set_index("split")
+    samples = {
+        EVERY: comparable(results.scores).set_index("split"),
+        GENOTYPES: scores[scores["dataset"] == GENOTYPES],
+    }
+    if samples[EVERY]["model"].nunique() < samples[GENOTYPES]["model"].nunique():
+        del samples[EVERY]
+    titles = {EVERY: "All data sets", GENOTYPES: "Genotypes only"}
+    models = [model for model in catalogue if model in set(scores["model"])]
+    panels: dict[str, list[Spread]] = {titles[dataset]: [] for dataset in samples}
+    rows = []
+    for dataset, sample in samples.items():
+        reference = sample[sample["model"] == models[0]]
+        for model in models:
+            own, spec = sample[sample["model"] == model], catalogue[model]
+            text, row = _summary(comparison, own, reference, (dataset, model))
+            colour = PRS_COLOUR if spec.linear else ML_COLOUR
+            panels[titles[dataset]].append(Spread(spec.label, own[metric].to_numpy(), colour, text))
+            rows.append({"Data sets": titles[dataset], "Model": spec.label, "Linear": spec.linear} | row)
+    figure = spread_figure(panels, METRIC_LABELS[metric], sum(catalogue[model].linear for model in models))
+    caption = "Linear models are above the dashed line. " + _caption(comparison, "the top row")
+    answer = words.for_everyone(scope, _linear_against_rest(comparison, samples[GENOTYPES]))
+    return Panel(answer, figure, pd.DataFrame(rows), caption, words.basis(comparison))
+
+
+def _linear_against_rest(comparison: Comparison, scores: pd.DataFrame) -> str:
+    results = comparison.results
+    values, label = scores[results.papers_metric], METRIC_LABELS[results.papers_metric]
+    is_linear = scores["model"].map(lambda model: models_for(results.binary)[model].linear)
+    if is_linear.nunique() == 1:
+        kind = "linear" if is_linear.all() else "non-linear"
+        return (
+            f"Only {kind} models were run; on the genotypes they average {label} "
+            f"{words.number(values.mean())}."
+        )
+    rest, linear = values[~is_linear], values[is_linear]
+    return (
+        f"On the genotypes, non-linear models average {label} {words.number(rest.mean())} and linear ones "
+        f"{words.number(linear.mean())}, a difference of "
+        f"{words.difference_text(comparison, results.gain(rest, linear))}."
+    )
+
+
+def _summary(
+    comparison: Comparison, own: pd.DataFrame, reference: pd.DataFrame, arm: tuple[str, str]
+) -> tuple[str, dict[str, object]]:
+    """What to write beside a box, and its row of the table."""
+    results, metric = comparison.results, comparison.results.papers_metric
+    row: dict[str, object] = {label: own[name].mean() for name, label in METRIC_LABELS.items() if name in own}
+    row["Splits"] = own.index.nunique()
+    if not results.protocol.corrected_tests:
+        row["Shapiro-Wilk p"] = results.normality.get(arm)
+    if own.equals(reference):
+        return "", row
+    gain = results.gain(own[metric], reference[metric])
+    row |= {"Difference": gain.mean, "95% CI low": gain.low, "95% CI high": gain.high, "p": gain.p}
+    return words.number(gain.mean, "+") if results.protocol.corrected_tests else stars(gain.p), row
+
+
+def _caption(comparison: Comparison, reference: str) -> str:
+    meaning = words.METRIC_MEANINGS[comparison.results.papers_metric]
+    return (
+        f"{meaning} Boxes span the splits; at the right, each against {reference}. "
+        f"{words.difference_meaning(comparison)}"
+    )
+
+
+@view("ROC curves")
+def roc(scope: Scope, *, outcome: str | None = None) -> Panel:
+    comparison = words.shown(scope, outcome)
+    results, thing = comparison.results, words.predicted_thing(comparison.design.outcome)
+    if not results.curves:
+        raise NotApplicable(f"ROC curves need an outcome of yes or no, and {thing} is not one.")
+    aucs = {name: results.curves[name][0].mean() for name in _CURVES if name in results.curves}
+    curves = {
+        name: (f"{_CURVES[name]}: AUC {aucs[name]:.3f}", results.curves[name][1].mean(axis=0))
+        for name in aucs
+    }
+    answer = (
+        f"ML-PRS tells {thing} with AUC {aucs['ml']:.3f}, against {aucs['prs_alone']:.3f} for the PRS alone "
+        f"and {aucs['standard']:.3f} for the PRS with the same covariates."
+    )
+    table = pd.DataFrame({"False-positive rate": FALSE_POSITIVE_RATES} | dict(curves.values()))
+    caption = (
+        f"Mean curves over the splits. {words.METRIC_MEANINGS['auc']} ML-PRS is given "
+        "covariates such as age, "
+        "so its fair rival is the PRS with covariates."
+    )
+    return Panel(
+        words.for_everyone(scope, answer), roc_figure(curves), table, caption, words.basis(comparison)
+    )
