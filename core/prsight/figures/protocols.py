@@ -49,6 +49,6 @@ def _trace(rows: pd.DataFrame, x: pd.Series, name: str, style: str) -> go.Scatte
         mode="markers+text",
         marker={"color": colour, "size": 14},
         error_y={"array": above, "arrayminus": below, "color": colour, "thickness": 2.5, "width": 0},
-        texttemplate=f" %{{y:{style}}}",
-        textposition="top right",
+        texttemplate=f"  %{{y:{style}}}",
+        textposition="middle right",
     )

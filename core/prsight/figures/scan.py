@@ -9,8 +9,7 @@ from prsight.figures.style import NEUTRAL, VERMILION, new_figure, plain, translu
 from prsight.labels import format_threshold
 
 _NAMED_POINTS = 300
-# Above this, one peak such as APOE's would flatten all the others.
-_CEILING = 30.0
+_QQ_CEILING = 20.0
 
 
 def manhattan(points: pd.DataFrame, chromosomes: pd.DataFrame, threshold: float, colour: str) -> go.Figure:
@@ -19,7 +18,8 @@ def manhattan(points: pd.DataFrame, chromosomes: pd.DataFrame, threshold: float,
     places = chromosomes.assign(is_odd=np.arange(len(chromosomes)) % 2 == 1)
     points = points.merge(places, on="chrom").sort_values("neg_log10_p", ascending=False, ignore_index=True)
     points["x"] = (points["pos"] + points["offset"]) / 1e6
-    points["y"] = points["neg_log10_p"].clip(upper=_CEILING)
+    ceiling = _ceiling(points)
+    points["y"] = points["neg_log10_p"].clip(upper=ceiling)
 
     for is_odd, shade in ((False, colour), (True, NEUTRAL)):
         band = points[points["is_odd"] == is_odd]
@@ -28,7 +28,7 @@ def manhattan(points: pd.DataFrame, chromosomes: pd.DataFrame, threshold: float,
         figure.add_trace(_dots(band[named], {"color": shade, "size": 6}, hover=True))
     ring = {"color": "rgba(0, 0, 0, 0)", "size": 10, "line": {"color": VERMILION, "width": 1.5}}
     figure.add_trace(
-        _dots(points[points["kept"]], ring, hover=True).update(name="In the score", showlegend=True)
+        _dots(points[points["kept"]], ring, hover=True).update(name="Kept for the score", showlegend=True)
     )
 
     ends = [(places[end] + places["offset"]) / 1e6 for end in ("first", "last")]
@@ -38,12 +38,12 @@ def manhattan(points: pd.DataFrame, chromosomes: pd.DataFrame, threshold: float,
         figure.add_scatter(
             x=span, y=[-np.log10(p)] * 2, mode="lines", line=line, name=label, hoverinfo="skip"
         )
-    if len(points) and points["neg_log10_p"].iloc[0] > _CEILING:
+    if points["neg_log10_p"].iloc[0] > ceiling:
         top = points.iloc[0]
         text = f"{plain(top['variant_id'])}: {top['neg_log10_p']:.0f}, off the scale"
         is_right = top["x"] > np.mean(span)
         side = {"xanchor": "right" if is_right else "left", "xshift": -8 if is_right else 8}
-        figure.add_annotation(x=top["x"], y=_CEILING, text=text, showarrow=False, **side)
+        figure.add_annotation(x=top["x"], y=ceiling, text=text, showarrow=False, **side)
     margin = 0.01 * (span[1] - span[0])
     figure.update_xaxes(
         tickvals=(ends[0] + ends[1]) / 2,
@@ -54,6 +54,13 @@ def manhattan(points: pd.DataFrame, chromosomes: pd.DataFrame, threshold: float,
         showgrid=False,
     )
     return figure.update_yaxes(range=[0, 1.06 * max(points["y"].max(), 8)])
+
+
+def _ceiling(points: pd.DataFrame) -> float:
+    """Where to cut off one peak, such as APOE's, that would flatten all the others."""
+    peaks = points.groupby("chrom")["neg_log10_p"].max().nlargest(2)
+    ceiling = max(12.0, 1.3 * float(peaks.iloc[-1]))
+    return ceiling if peaks.iloc[0] > 1.5 * ceiling else np.inf
 
 
 def _dots(points: pd.DataFrame, marker: dict[str, object], *, hover: bool) -> go.Scatter:
@@ -87,10 +94,10 @@ def qq(quantiles: pd.DataFrame, colour: str) -> go.Figure:
     )
     diagonal, line = [0, expected.max()], {"color": NEUTRAL, "width": 1.5}
     figure.add_scatter(x=diagonal, y=diagonal, mode="lines", line=line, showlegend=False, hoverinfo="skip")
-    is_cut = quantiles["observed"] > _CEILING
+    is_cut = quantiles["observed"] > _QQ_CEILING
     figure.add_scatter(
         x=expected,
-        y=quantiles["observed"].clip(upper=_CEILING),
+        y=quantiles["observed"].clip(upper=_QQ_CEILING),
         customdata=quantiles["observed"],
         mode="markers",
         marker={"color": colour, "size": 7, "symbol": np.where(is_cut, "triangle-up", "circle")},

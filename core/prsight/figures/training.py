@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from prsight.endophenotype.settings import score_name
 from prsight.figures.style import BLUE, DIVERGING, NEUTRAL, new_figure, plain, score_colour, translucent
-from prsight.labels import domain_label, format_threshold, measure_name
+from prsight.labels import domain_label, format_threshold, measure_name, score_label
 
 HEIGHT = 350
 MOST_BARS = 30
@@ -32,13 +32,15 @@ def outlook(plan: pd.DataFrame) -> go.Figure:
 
 def gains(chosen: pd.DataFrame, has_apoe: bool) -> go.Figure:
     """`chosen` has a row a component: component, apoe_gain and score_gain."""
-    figure = new_figure(y="Gain in adjusted R² over covariates", height=HEIGHT)
+    figure = new_figure(y="R² beyond the covariates", height=HEIGHT)
     names = [plain(domain_label(domain)) for domain in chosen["component"]]
     labelled = {"texttemplate": "%{y:.1%}", "textposition": "outside", "cliponaxis": False}
     if has_apoe:
-        figure.add_bar(x=names, y=chosen["apoe_gain"], marker_color=NEUTRAL, name="APOE alone", **labelled)
-    colours = [domain_colour(domain) for domain in chosen["component"]]
-    figure.add_bar(x=names, y=chosen["score_gain"], marker_color=colours, name="Trained score", **labelled)
+        look = {"name": "APOE alone", "marker_color": NEUTRAL}
+        figure.add_bar(x=names, y=chosen["apoe_gain"], offsetgroup="apoe", **look, **labelled)
+    for name, domain, gain in zip(names, chosen["component"], chosen["score_gain"], strict=True):
+        look = {"name": plain(score_label(score_name(domain))), "marker_color": domain_colour(domain)}
+        figure.add_bar(x=[name], y=[gain], offsetgroup="score", **look, **labelled)
     return figure.update_layout(yaxis_tickformat=".1~%", xaxis_type="category", bargap=0.35, hovermode=False)
 
 
@@ -50,8 +52,8 @@ def loadings(wide: pd.DataFrame) -> go.Figure:
         x=[plain(domain_label(domain)) for domain in wide.columns],
         y=[plain(measure_name(measure)) for measure in wide.index],
         colorscale=DIVERGING,
-        zmin=-1,
-        zmax=1,
+        zmin=-1.5,  # Paler than full scale, so that the numbers stay legible.
+        zmax=1.5,
         xgap=3,
         ygap=3,
         showscale=False,
@@ -93,16 +95,17 @@ def frequencies(descending: Sequence[float], cut: float, colour: str) -> go.Figu
         x="SNPs, from the most often selected", y="Bootstraps that selected it", height=HEIGHT
     )
     values = np.asarray(descending)
-    # Only the corners of the staircase are drawn, however many SNPs there are.
-    corners = np.flatnonzero(np.diff(values, prepend=np.inf))
-    x, y = np.append(corners, len(values)), np.append(values[corners], 0)
-    n_kept = int(np.sum(values >= cut - 1e-9))
-    for name, shade, shown in (("Dropped", NEUTRAL, x >= n_kept), ("Kept", colour, x <= n_kept)):
-        line = {"color": shade, "shape": "hv"}
-        area = {"fill": "tozeroy", "fillcolor": translucent(shade, 0.35)}
-        figure.add_scatter(x=x[shown], y=y[shown], mode="lines", line=line, name=name, **area)
+    # The top ranks one by one, and then ever sparser, however many SNPs there are.
+    ranks = np.unique(np.rint(np.geomspace(1, len(values), 1000)).astype(int))
+    is_kept = values[ranks - 1] >= cut - 1e-9
+    for name, shade, shown in (("Kept", colour, ranks[is_kept]), ("Dropped", NEUTRAL, ranks[~is_kept])):
+        dots = {"mode": "markers", "marker": {"color": shade, "size": 8}, "showlegend": True}
+        hover = "rank %{x}: %{y:.0%}<extra></extra>"
+        figure.add_scatter(x=shown, y=values[shown - 1], name=name, hovertemplate=hover, **dots)
+    if len(values) > 500:
+        figure.update_xaxes(type="log", dtick=1)
     figure.add_hline(y=cut, line={"color": NEUTRAL, "dash": "dot", "width": 1.5})
-    return figure.update_yaxes(tickformat=".0%", range=[0, 1.03])
+    return figure.update_yaxes(tickformat=".0%", range=[-0.03, 1.05])
 
 
 def thresholds(performance: pd.DataFrame, chosen: float, has_apoe: bool) -> go.Figure:
@@ -119,6 +122,10 @@ def thresholds(performance: pd.DataFrame, chosen: float, has_apoe: bool) -> go.F
         figure.add_scatter(
             x=places, y=rows["apoe_r2"], mode="lines", line=base, showlegend=False, hoverinfo="skip"
         )
+    means = performance.groupby("threshold")["adjusted_r2"].mean()
+    if len(means) < len(performance):
+        mean_line = {"color": NEUTRAL, "width": 5}
+        figure.add_scatter(x=places, y=means, mode="lines", line=mean_line, name="Mean", hoverinfo="skip")
     key = "APOE alone" if has_apoe else "Covariates alone"
     figure.add_scatter(x=[None], y=[None], mode="lines", line={"color": NEUTRAL, "dash": "dot"}, name=key)
     place = order.index(chosen)

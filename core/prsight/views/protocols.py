@@ -7,10 +7,11 @@ import pandas as pd
 from prsight.analyses.optimism import odds_by_split, variance_by_split
 from prsight.analyses.training_results import TrainedRun, trained_run
 from prsight.endophenotype.settings import score_name
+from prsight.endophenotype.split import SPLITS
 from prsight.errors import NotEstimable
 from prsight.figures.protocols import side_by_side as draw
 from prsight.labels import domain_label, format_threshold, score_label
-from prsight.protocols import AS_PUBLISHED, HELD_OUT, PROTOCOLS
+from prsight.protocols import AS_PUBLISHED, HELD_OUT, PROTOCOLS, Protocol
 from prsight.views.panel import Panel, Scope, view
 from prsight.views.scan import default_component
 
@@ -40,14 +41,10 @@ def side_by_side(scope: Scope, *, component: str | None = None) -> Panel:
         name: variance_by_split(scope.study, replace(scope.selection, protocol=name, score=None), domain)
         for name in runs
     }
-    seen, tested, held = _headline(tables, score, "{:z.1%}")
-    answer = (
-        f"As published, the {score_label(score)} seems to explain {seen} in validation, and explains "
-        f"{tested} in test people. Held out, it explains {held} there."
-    )
+    answer = _headline(tables, score, "an R²", "{:z.1%}")
     caption = (
-        f"R² with the mean of a person's adjusted {domain_label(domain)} markers, with 95% intervals; below 0 "
-        "the score points the wrong way. Test people have fewer markers, which lowers APOE's line too."
+        f"R² with the mean of a person's adjusted {domain_label(domain)} markers, with 95% intervals; "
+        "below 0 the score points the wrong way. Test people may have fewer markers, which affects APOE too."
     )
     figure = draw(tables, score, "Variance explained", ratio=False)
     return Panel(answer, figure, _table(scope, tables, "R²"), caption, _notes(runs))
@@ -60,11 +57,7 @@ def odds(scope: Scope) -> Panel:
     tables = {
         name: odds_by_split(scope.study, replace(scope.selection, protocol=name), score) for name in runs
     }
-    seen, tested, held = _headline(tables, score, "{:.2f}")
-    answer = (
-        f"As published, the {score_label(score)} seems to have an odds ratio of {seen} in validation, and has "
-        f"{tested} in test people. Held out, it has {held} there."
-    )
+    answer = _headline(tables, score, "an odds ratio", "{:.2f}")
     caption = (
         "Odds of dementia per SD, with 95% intervals. Both sides use the held-out odds model and unit, "
         "so that only the way the score was built differs."
@@ -90,17 +83,18 @@ def _in_both(runs: dict[str, TrainedRun], score: str) -> str:
     return score
 
 
-def _headline(tables: dict[str, pd.DataFrame], score: str, style: str) -> list[str]:
-    wanted = ((AS_PUBLISHED, "validation"), (AS_PUBLISHED, "test"), (HELD_OUT, "test"))
-    if not any((table["score"] == score).any() for table in tables.values()):
-        raise NotEstimable(
-            "In this selection the score is constant, or there are too few people to judge it."
-        )
-    estimates = [
-        tables[protocol.name].set_index(["split", "score"])["estimate"].get((split, score))
-        for protocol, split in wanted
-    ]
-    return ["no estimate" if value is None else style.format(value).replace("-", "−") for value in estimates]
+def _headline(tables: dict[str, pd.DataFrame], score: str, statistic: str, style: str) -> str:
+    def estimate(protocol: Protocol, split: str) -> str | None:
+        value = tables[protocol.name].set_index(["split", "score"])["estimate"].get((split, score))
+        return None if value is None else style.format(value).replace("-", "−")
+
+    tested, held = estimate(AS_PUBLISHED, "test"), estimate(HELD_OUT, "test")
+    if tested is None:
+        raise NotEstimable("Here the score is constant, or there are too few test people to judge it.")
+    seen = [f"{value} in {split}" for split in SPLITS[:2] if (value := estimate(AS_PUBLISHED, split))]
+    published = f"{', '.join(seen)} and {tested}" if seen else tested
+    answer = f"As published, the {score_label(score)} has {statistic} of {published} in test people."
+    return f"{answer} Held out, {f'it has {held} there' if held else 'it is constant: no SNP held up'}."
 
 
 def _table(scope: Scope, tables: dict[str, pd.DataFrame], estimate: str) -> pd.DataFrame:

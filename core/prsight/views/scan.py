@@ -43,7 +43,8 @@ def manhattan(scope: Scope, *, component: str | None = None) -> Panel:
     kept = _kept(run, _rows(run, "selection", domain, threshold))
     points = pd.concat([kept, _rows(run, "points", domain)])[["variant_index", "neg_log10_p"]]
     points = run.with_names(points.drop_duplicates("variant_index"))
-    points = points.assign(kept=points["variant_index"].isin(kept["variant_index"]))
+    apoe_snps = scope.study.facts["genotypes"].get("apoe_variants", {}).values()
+    points = points.assign(kept=points["variant_index"].isin([*kept["variant_index"], *apoe_snps]))
     points = points.sort_values("neg_log10_p", ascending=False, ignore_index=True)
 
     top = points.iloc[0]
@@ -61,7 +62,7 @@ def manhattan(scope: Scope, *, component: str | None = None) -> Panel:
         f"Points that would overlap are drawn once. λ = {details['inflation'][domain]:.2f}."
     )
     names = {"variant_id": "Variant", "chrom": "Chromosome", "pos": "Position", "neg_log10_p": "−log₁₀ p"}
-    table = points.head(_TOP_HITS)[[*names, "kept"]].rename(columns={**names, "kept": "Kept by the lasso"})
+    table = points.head(_TOP_HITS)[[*names, "kept"]].rename(columns={**names, "kept": "Kept for the score"})
     figure = scan_figures.manhattan(
         points, run.table("chromosomes"), threshold, figures.domain_colour(domain)
     )

@@ -30,9 +30,9 @@ def outlook(scope: Scope, **options: Any) -> Panel:
     strictest = plan.outlook.set_index("threshold").loc[min(settings.thresholds)]
     loosest = plan.outlook.set_index("threshold").loc[max(settings.thresholds)]
     answer = (
-        f"A scan of {plan.n_scanned:,} people can find a variant that explains {strictest['detectable_r2']:.1%} "
-        f"of a component at p ≤ {format_threshold(min(settings.thresholds))}. Expect about "
-        f"{loosest['false_hits']:,.0f} false hits at p ≤ {format_threshold(max(settings.thresholds))}."
+        f"A scan of {plan.n_scanned:,} people can find a variant that explains "
+        f"{strictest['detectable_r2']:.1%} of a component at p ≤ {format_threshold(strictest.name)}. "
+        f"At {format_threshold(loosest.name)}, expect about {loosest['false_hits']:,.0f} false hits."
     )
     caption = (
         f"The share of variance that gives 80% power, and the chance hits for each component among "
