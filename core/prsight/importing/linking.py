@@ -33,7 +33,12 @@ def link_parts(draft: Draft) -> None:
     draft.put_frame("unmatched", pd.concat(roster.unmatched).astype(object))
     if study.has("listed_members"):
         draft.put_frame("gwas_members", members[["score", "participant_id"]].astype(object))
-    draft.set_facts(linkage={"sources": roster.accounts, "notes": participants.implausible(people)})
+    linkage = {
+        "sources": roster.accounts,
+        "notes": participants.implausible(people),
+        "apoe_compared": participants.apoe_compared(reported, samples),
+    }
+    draft.set_facts(linkage=linkage)
     if study.has("supplied"):
         stage_supplied(draft, supplied)
 

@@ -13,7 +13,7 @@ def build_participants(
     """`reported` and `samples` are indexed by participant ID; any of the three frames may be empty."""
     people = pd.DataFrame(index=pd.Index(sorted(ids), name="participant_id", dtype=object))
     told = reported.reindex(index=people.index, columns=list(PARTICIPANT_COLUMNS))
-    usable = samples[samples["qc"] == "pass"] if len(samples) else samples
+    usable = _usable(samples)
     typed = usable.reindex(index=people.index, columns=list(PARTICIPANT_COLUMNS))
     in_genotype_file = samples.reindex(index=people.index, columns=["sex", "family"])
     seen = _from_visits(visits).reindex(people.index)
@@ -34,6 +34,10 @@ def build_participants(
     with_pcs = reported if any(map(is_pc, reported.columns)) else usable
     pcs = with_pcs[[name for name in with_pcs.columns if is_pc(name)]].astype(float)
     return people.join(pcs).reset_index().astype(PARTICIPANT_COLUMNS)
+
+
+def _usable(samples: pd.DataFrame) -> pd.DataFrame:
+    return samples[samples["qc"] == "pass"] if len(samples) else samples
 
 
 def _first_known(*sources: pd.Series) -> np.ndarray:
@@ -70,7 +74,7 @@ def _from_visits(visits: pd.DataFrame) -> pd.DataFrame:
 def disagreements(reported: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
     """Where the tables and the genotype file differ on APOE or sex. The tables win."""
     told = reported.reindex(columns=["apoe", "sex", "e4_count"])
-    usable = samples[samples["qc"] == "pass"] if len(samples) else samples
+    usable = _usable(samples)
     typed = usable.reindex(index=told.index, columns=["apoe", "sex"])
     copies = typed["apoe"].dropna().map(lambda genotype: genotype.count("4")).reindex(told.index)
     counted = told["e4_count"].where(told["apoe"].isna() & (told["e4_count"] != copies)).dropna()
@@ -84,6 +88,12 @@ def disagreements(reported: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame
         both = pd.DataFrame({"in_table": in_table, "in_genotypes": in_genotypes}).dropna().astype(object)
         found.append(both[both["in_table"] != both["in_genotypes"]].assign(field=name))
     return pd.concat(found).reset_index(names="participant_id").astype(object)
+
+
+def apoe_compared(reported: pd.DataFrame, samples: pd.DataFrame) -> int:
+    """How many people have APOE both in the tables and from the SNPs."""
+    is_told = reported.reindex(columns=["apoe", "e4_count"]).notna().any(axis=1)
+    return int(_usable(samples).reindex(index=reported.index[is_told], columns=["apoe"])["apoe"].count())
 
 
 def implausible(people: pd.DataFrame) -> list[str]:

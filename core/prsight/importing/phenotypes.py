@@ -1,6 +1,6 @@
 """Tables of visits and of people, read and joined into the study's own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -39,14 +39,21 @@ def map_for(table: TextTable, column_map: ColumnMap) -> ColumnMap:
 
 
 def read_phenotypes(paths: Sequence[Path], column_map: ColumnMap, progress: Progress = silent) -> Phenotypes:
+    def tables() -> Iterator[TextTable]:
+        for position, path in enumerate(paths):
+            progress(0.8 * position / len(paths), f"Reading {path.name}")
+            yield read_mapped(path, column_map)
+        progress(0.8, "Joining visits")
+
+    return join_tables(tables(), column_map)
+
+
+def join_tables(tables: Iterable[TextTable], column_map: ColumnMap) -> Phenotypes:
     sheets = []
     is_adni = False
-    for position, path in enumerate(paths):
-        progress(0.8 * position / len(paths), f"Reading {path.name}")
-        table = read_mapped(path, column_map)
+    for table in tables:
         is_adni |= adni.is_adni(table)
         sheets.append(read_sheet(table, map_for(table, column_map)))
-    progress(0.8, "Joining visits")
     _check_map_is_used(column_map, sheets)
     # The fullest clinical table leads, whatever order the files were named in.
     sheets.sort(key=lambda sheet: ("diagnosis" not in sheet.fields, "age" not in sheet.fields, -sheet.rows))

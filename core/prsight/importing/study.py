@@ -124,7 +124,7 @@ def _stage_markers(draft: Draft, column_map: ColumnMap, replace: bool) -> None:
     markers = resolve_markers(column_map.markers, draft.preview().measures, column_map)
     before = draft.base
     is_in_use = "markers" in before.facts or any(stored.is_fitted_here for stored in score_sets(before))
-    if tuple(markers) == before.markers:
+    if set(markers) == set(draft.preview().markers):
         return
     if is_in_use and not replace:
         raise StudyError("The study already has other markers. Add --replace to change them and train anew.")

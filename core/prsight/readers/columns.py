@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
 from prsight.readers.layout import normal
@@ -28,7 +28,7 @@ FIELD_NAMES = {
     "apoe": "apoe apoe_genotype",
     "apoe_allele1": "apoe_allele1 apoe1 apoe_a1 apgen1",
     "apoe_allele2": "apoe_allele2 apoe2 apoe_a2 apgen2",
-    "e4_count": "e4_count apoe4 apoe_e4 apoe_ε4",
+    "e4_count": "e4_count",
     "dementia_age": "dementia_age age_at_dementia age_at_onset onset_age",
     "last_contact_age": "last_contact_age age_at_last_contact",
     "death_age": "death_age age_at_death",
@@ -75,13 +75,15 @@ def header_words_for(declared: Mapping[str, str]) -> frozenset[str]:
     return HEADER_WORDS | {normal(name) for name, role in declared.items() if role == "participant_id"}
 
 
-def matching(names: Iterable[str], columns: Sequence[str]) -> dict[str, str]:
+def matching(names: Collection[str], columns: Sequence[str]) -> dict[str, str]:
     """The column that each name means: itself, else the only one that differs by case or punctuation."""
     alike = defaultdict(list)
     for column in columns:
         alike[squeezed(column)].append(column)
-    found = {name: [name] if name in columns else alike[squeezed(name)] for name in names}
-    return {name: candidates[0] for name, candidates in found.items() if len(candidates) == 1}
+    present = set(columns)
+    loose = {name: found[0] for name in names if len(found := alike[squeezed(name)]) == 1}
+    exact = {name: name for name in names if name in present}
+    return {name: column for name, column in loose.items() if column not in exact} | exact
 
 
 def named_roles(columns: Sequence[str], declared: Mapping[str, str]) -> dict[str, str]:
@@ -92,6 +94,9 @@ def named_roles(columns: Sequence[str], declared: Mapping[str, str]) -> dict[str
             for column in columns:
                 if column not in roles and squeezed(column) == squeezed(name):
                     roles[column] = IGNORE if field in roles.values() else field
+    if "apoe_allele1" not in roles.values():
+        # Alone, APOE2 is a count of ε2 alleles.
+        roles = {column: role for column, role in roles.items() if squeezed(column) != "apoe2"}
     for column in columns:
         role = canonical(column)
         if column not in roles and (is_pc(role) or role in KNOWN_MEASURES):

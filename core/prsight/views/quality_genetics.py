@@ -1,0 +1,147 @@
+"""The quality of a study's genotypes, and how well each score's weights matched them."""
+
+import pandas as pd
+
+from prsight.analyses import quality
+from prsight.errors import NotApplicable
+from prsight.figures.quality import ancestry_scatter, bars, frequency_histogram
+from prsight.figures.style import BLUE, ORANGE
+from prsight.genetics import qc
+from prsight.labels import apoe_label, score_label
+from prsight.study.scores import StoredSet, score_sets
+from prsight.study.store import Study
+from prsight.views.panel import Panel, Scope, view
+
+_RULES = {
+    "not autosomal": "Not on chromosomes 1 to 22",
+    "call rate": f"Call rate below {qc.MIN_VARIANT_CALL_RATE:.0%}",
+    "imputation quality": f"Imputation r² below {qc.MIN_IMPUTATION_R2}",
+    "monomorphic": "One allele only",
+    "Hardy-Weinberg": f"Hardy-Weinberg p below {qc.MIN_HWE_P:.0e}".replace("-0", "-"),
+    qc.PASS: "Passed",
+}
+_LOG_COLUMNS = {"row": "Row", "variant_id": "Variant", "chrom": "Chromosome", "pos": "Position"}
+
+
+@view("Variant quality control")
+def variants(scope: Scope) -> Panel:
+    figure = frequency_histogram(quality.frequency_spectrum(scope.study))
+    counts = scope.study.facts["genotypes"]["variant_qc"]
+    failures = [f"{count:,} for {reason}" for reason, count in counts.items() if count and reason != qc.PASS]
+    answer = f"{counts[qc.PASS]:,} of {sum(counts.values()):,} variants pass quality control"
+    answer += f"; {', '.join(failures).replace('for not', 'as not')} do not." if failures else "."
+    table = pd.DataFrame(
+        {"Filter": [_RULES.get(name, name) for name in counts], "Variants": list(counts.values())}
+    )
+    caption = (
+        "A variant is counted under the first filter it fails. Failed variants stay out of the scans; "
+        "the two APOE SNPs are exempt."
+    )
+    return Panel(answer, figure, table, caption)
+
+
+@view("Relatives", individual=True)
+def relatives(scope: Scope) -> Panel:
+    pairs = quality.related_pairs(scope.study)
+    facts = scope.study.facts["genotypes"]
+    notes = [note for note in facts["notes"] if note.startswith(("Kinship", "Relatives"))]
+    caption = "People count as related from a kinship of 0.094. A family is kept on one side of every split."
+    if pairs.empty:
+        is_assessed = facts["relatives"] != "not assessed"
+        return Panel(
+            "Nobody is related." if is_assessed else "Relatives were not assessed.",
+            None,
+            None,
+            caption,
+            notes,
+        )
+    sizes = scope.study.participants["family"].value_counts()
+    answer = (
+        f"{len(pairs):,} pairs of samples are related. {sizes[sizes > 1].sum():,} participants have a relative "
+        f"in the study, and the largest family has {sizes.max():,}."
+    )
+    if sizes.max() > max(sizes.sum() / 10, 1):
+        caption = (
+            "One family holds over a tenth of the study, so splits are random and do not keep it together."
+        )
+    counts = pairs["degree"].value_counts().reindex(list(quality.DEGREES), fill_value=0)
+    figure = bars(list(counts.index), list(counts), [f"{count:,}" for count in counts], axis="Pairs")
+    table = pairs.set_axis(["Sample", "Relative", "Kinship", "Degree", "Source"], axis=1)
+    return Panel(answer, figure, table, caption, notes)
+
+
+@view("Genetic ancestry", individual=True)
+def ancestry(scope: Scope, *, x: int = 1, y: int = 2) -> Panel:
+    points = quality.ancestry_points(scope.study, x, y)
+    everyone, main = points["people"].sum(), points["people"][points["main"]].sum()
+    answer = f"{main:,} of {everyone:,} people ({main / everyone:.0%}) are in the main ancestry cluster."
+    if not scope.study.facts.get("genotypes", {}).get("pc_eigenvalues"):
+        answer = f"PCs were supplied for {everyone:,} people. Clusters are not assessed without genotypes."
+    caption = (
+        "Principal components summarise genetic similarity. A larger dot holds more people. "
+        "Scores often predict less well outside the ancestry they were built in."
+    )
+    table = pd.DataFrame({"Group": ["Main cluster", "Outside it"], "People": [main, everyone - main]})
+    return Panel(answer, ancestry_scatter(points, x, y), table, caption)
+
+
+@view("APOE and sex checks", individual=True)
+def apoe(scope: Scope) -> Panel:
+    people = scope.study.participants
+    found = scope.study.table("disagreements")
+    counts = people["apoe"].value_counts().sort_index()
+    if counts.empty and found.empty:
+        raise NotApplicable("This study has no APOE genotypes, from a column or from the two SNPs.")
+    answer = f"APOE is known for {counts.sum():,} of {len(people):,} people."
+    compared = scope.study.facts["linkage"].get("apoe_compared")
+    if compared:
+        differing = found["field"].str.startswith("APOE").sum()
+        answer += f" The tables and the SNPs disagree for {differing:,} of the {compared:,} who have both."
+    if other_sex := (found["field"] == "Sex").sum():
+        answer += f" Sex differs from the genotype file's for {other_sex:,}."
+    labels = [*map(apoe_label, counts.index), "Unknown"]
+    sizes = [*counts, len(people) - counts.sum()]
+    figure = bars(labels, sizes, [f"{size:,}" for size in sizes], axis="People")
+    table = pd.DataFrame({"APOE": labels, "People": sizes})
+    if len(found):
+        table = found[["participant_id", "field", "in_table", "in_genotypes"]]
+        table = table.set_axis(["Participant", "What differs", "In the tables", "In the genotypes"], axis=1)
+    caption = "A typed genotype wins over the SNPs. Many disagreements suggest that samples were mixed up."
+    return Panel(answer, figure.update_layout(height=340), table, caption)
+
+
+def matched_sets(study: Study) -> dict[str, StoredSet]:
+    """The scores that have a match log, by name."""
+    return {stored.scores[0]: stored for stored in score_sets(study) if "match_log" in stored.files}
+
+
+@view("Match log")
+def match_log(scope: Scope, *, score: str | None = None) -> Panel:
+    sets = matched_sets(scope.study)
+    unscored = [
+        f"{name} no longer fits: {why}" for name, why in scope.study.facts.get("unscored", {}).items()
+    ]
+    if not sets or (score is not None and score not in sets):
+        raise NotApplicable(
+            " ".join(["No such weights have been applied to this study's genotypes.", *unscored])
+        )
+    name = score or next(iter(sets))
+    details = sets[name].details
+    fates = details["fates"]
+    figure = bars(
+        [fate[0].upper() + fate[1:] for fate in fates],
+        list(fates.values()),
+        [f"{count:,}" for count in fates.values()],
+        axis="Rows of the weights file",
+        colours=[BLUE if fate.startswith("matched") else ORANGE for fate in fates],
+    )
+    log = quality.match_log(scope.study, sets[name])
+    log = log.rename(columns=lambda column: _LOG_COLUMNS.get(column, column.replace("_", " ").capitalize()))
+    log = log.rename(columns={"Rsid conflict": "rsID conflict", "In apoe region": "In the APOE region"})
+    first, *rest = details["summary"]
+    caption = (
+        "Every row of the file has one fate. The table starts with the rows that were not plainly matched."
+    )
+    return Panel(
+        f"{score_label(name)}: {first[0].lower()}{first[1:]}", figure, log, caption, [*rest, *unscored]
+    )
