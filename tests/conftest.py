@@ -96,6 +96,18 @@ def trained_study(built_once, small_study):
 
 
 @pytest.fixture(scope="session")
+def compared_study(built_once, trained_study):
+    """`trained_study`, with a short ML comparison and its explanations. Read only."""
+
+    def build(path):
+        shutil.copytree(trained_study.path, path, ignore=shutil.ignore_patterns("*.view", "*.tmp"))
+        prsight.compare(path, outcome="all", splits=3, models=["ols", "xgboost"])
+        prsight.explain(path)
+
+    return built_once("compared", build)
+
+
+@pytest.fixture(scope="session")
 def paquid_study(built_once, shared):
     folder = shared / "data" / "paquid"
     files = {"phenotypes": [folder / "visits.csv"], "scores": [folder / "scores.csv"]}

@@ -15,14 +15,14 @@ def _as_text(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
-def to_csv(frame: pd.DataFrame) -> str:
+def to_csv(frame: pd.DataFrame, *, header: bool = True) -> str:
     """CSV at full precision, safe to open in a spreadsheet."""
     safe = frame.apply(
         lambda column: (
             column if pd.api.types.is_numeric_dtype(column) else column.astype(object).map(_as_text)
         )
     )
-    return str(safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\n"))
+    return str(safe.rename(columns=_as_text).to_csv(index=False, header=header, lineterminator="\n"))
 
 
 def file_stem(text: str) -> str:

@@ -50,8 +50,10 @@ def score_label(name: str) -> str:
 
 def short_score_label(name: str) -> str:
     """For the head of a narrow column."""
+    if name == "alzheimer":
+        return "AD"
     label = name.removeprefix("PRS_") if name.startswith("PRS_") else score_label(name)
-    label = label.removesuffix(" PRS").removesuffix(" alone")
+    label = label.removesuffix("-PRS").removesuffix(" alone")
     return label if len(label) <= 16 else f"{label[:9]}…{label[-6:]}"
 
 
@@ -114,3 +116,8 @@ def format_p(p: float) -> str:
 
 def format_interval(estimate: float, low: float, high: float, digits: int = 2) -> str:
     return f"{estimate:.{digits}f} (95% CI {low:.{digits}f} to {high:.{digits}f})".replace("-", "−")
+
+
+def diagnosis_label(diagnosis: str) -> str:
+    names = {"CN": "Unimpaired", "SMC": "Memory concern", "EMCI": "Early MCI", "LMCI": "Late MCI"}
+    return {**names, "dementia": "Dementia", "": "No diagnosis"}.get(diagnosis, diagnosis)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import pandas as pd
+
 from prsight.study.results import cached
 from prsight.study.store import Study
 
@@ -28,6 +30,15 @@ def contents(study: Study) -> Contents:
             for table in ("visits", "variants")
         )
     return Contents(people, genotyped, with_dementia, visits, variants, years)
+
+
+@cached(version=1, scores=False)
+def people_at_entry(study: Study) -> pd.DataFrame:
+    """Counts by five-year band of age (`age` is its start) and diagnosis at the first visit."""
+    return study.query(
+        """SELECT 5 * floor(baseline_age / 5) AS age, baseline_diagnosis AS diagnosis, count(*) AS n
+        FROM participants WHERE baseline_age IS NOT NULL GROUP BY ALL ORDER BY ALL"""
+    )
 
 
 def describe(study: Study) -> str:

@@ -1,5 +1,6 @@
 """The results as plain tables, through the same functions as the pages."""
 
+from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
 
@@ -18,7 +19,7 @@ _TABLES = {
     "odds": ("odds", "odds_table", False),
     "hazard": ("survival", "hazard_table", False),
     "trajectories": ("trajectories", "trajectory_table", True),
-    "gwas": ("training", "gwas_table", False),
+    "gwas": ("training", "gwas_parts", False),
     "ladder": ("ml_comparison", "ladder_table", True),
     "importance": ("ml_importance", "importance_table", True),
 }
@@ -26,6 +27,13 @@ _TABLES = {
 
 def table(study: StudyLike, name: str, *, measure: str | None = None, **choices: Any) -> pd.DataFrame:
     """One result of a study. `choices` are the fields of a `Selection`, such as `score` and `subset`."""
+    return pd.concat(table_parts(study, name, measure=measure, **choices), ignore_index=True)
+
+
+def table_parts(
+    study: StudyLike, name: str, *, measure: str | None = None, **choices: Any
+) -> Iterator[pd.DataFrame]:
+    """The same in pieces, since a genome-wide scan has tens of millions of rows."""
     if name not in _TABLES:
         raise InputError(f"There is no table '{name}'. Choose one of {', '.join(_TABLES)}.")
     module, function, takes_measure = _TABLES[name]
@@ -34,7 +42,8 @@ def table(study: StudyLike, name: str, *, measure: str | None = None, **choices:
     study, selection = as_study(study), Selection(**choices)
     compute = getattr(import_module(f"prsight.analyses.{module}"), function)
     result = compute(study, selection, measure) if takes_measure else compute(study, selection)
-    return marked(result, simulated=bool(study.simulated), protocol=selection.protocol)
+    for part in [result] if isinstance(result, pd.DataFrame) else result:
+        yield marked(part, simulated=bool(study.simulated), protocol=selection.protocol)
 
 
 def participant_table(study: Study, selection: Selection) -> pd.DataFrame:

@@ -54,7 +54,11 @@ def _app(study: Path | None, port: int | None = None, scheduler: str | None = No
 def _describe(study: Any) -> None:
     from prsight.analyses.summary import describe
 
-    _say(describe(study), f"Open it with: prsight app {study.path}")
+    parts = (study.facts.get(part, {}) for part in ("phenotypes", "genotypes", "linkage"))
+    _say(describe(study), *(note for part in parts for note in part.get("notes", [])))
+    for name, reason in study.facts.get("unscored", {}).items():
+        _say(f"Not scored, {name}: {reason}")
+    _say(f"Open it with: prsight app {study.path}")
 
 
 def _demo(study: Path, **options: Any) -> None:
@@ -88,10 +92,17 @@ def _compare(study: Path, **options: Any) -> None:
     _say(f"Done. See the result with: prsight table {study} ladder")
 
 
+def _explain(study: Path, **options: Any) -> None:
+    prsight.explain(study, **options, progress=_Progress())
+    _say(f"Done. See the result with: prsight app {study}")
+
+
 def _table(study: Path, **options: Any) -> None:
+    from prsight.analyses.tables import table_parts
     from prsight.exports import to_csv
 
-    _print(to_csv(prsight.table(study, **options)))
+    for place, part in enumerate(table_parts(study, **options)):
+        _print(to_csv(part, header=place == 0))
 
 
 def _export(study: Path, **options: Any) -> None:
@@ -108,6 +119,7 @@ _COMMANDS: dict[str, Any] = {
     "score": _score,
     "train": _train,
     "compare": _compare,
+    "explain": _explain,
     "table": _table,
     "export": _export,
     "report": _report,

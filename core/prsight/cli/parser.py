@@ -101,15 +101,30 @@ def _long_run(command: argparse.ArgumentParser) -> None:
 def _train(command: argparse.ArgumentParser) -> None:
     command.add_argument("--bootstraps", type=_whole(1), metavar="N", help="default: 100")
     command.add_argument("--thresholds", type=numbers, metavar="P,P,...", help="instead of the usual seven")
+    command.add_argument("--min-maf", type=float, metavar="F", help="default: 0.05")
+    command.add_argument("--clump-r2", type=float, metavar="R2", help="default: 0.1")
+    command.add_argument("--clump-kb", type=float, metavar="KB", help="default: 1000")
+    command.add_argument(
+        "--keep-frequency", type=float, metavar="F", help="share of bootstraps; default: 0.8"
+    )
+    command.add_argument("--retune", action="store_true", help="choose the penalty anew in each bootstrap")
     _long_run(command)
 
 
 def _compare(command: argparse.ArgumentParser) -> None:
-    command.add_argument("--outcome", metavar="MEASURE")
-    command.add_argument("--splits", type=_whole(1), metavar="N")
-    command.add_argument("--models", type=_names, metavar="ols,xgboost,...")
+    command.add_argument("--outcome", metavar="MEASURE", help="or amyloid_positive, impaired or all")
+    command.add_argument("--splits", type=_whole(1), metavar="N", help="default: 100")
+    command.add_argument("--models", type=_names, metavar="ols,xgboost,...", help="default: all")
+    command.add_argument("--panel-size", type=_whole(1), metavar="N", help="default: 12")
+    command.add_argument("--encoding", choices=("quadratic", "product"), help="of the interaction terms")
+    command.add_argument("--every-dataset", action="store_true", help="run classifiers on all five data sets")
     command.add_argument("--panel", metavar="SCORE", help="use this score's variants")
     _long_run(command)
+
+
+def _explain(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--outcome", metavar="MEASURE")
+    command.add_argument("--protocol", choices=PROTOCOLS)
 
 
 def _selection(command: argparse.ArgumentParser) -> None:
@@ -151,6 +166,7 @@ _COMMANDS = (
     ("score", "Apply published weights or summary statistics.", _score),
     ("train", "Train the biomarker-based scores.", _train),
     ("compare", "Compare machine learning with the standard score.", _compare),
+    ("explain", "Compute the SHAP values and interaction tests that the dashboard shows.", _explain),
     ("table", "Print a result as CSV.", _table),
     ("export", "Print a score's weights as a PGS Catalog scoring file.", _export),
     ("report", "Write one HTML file that is safe to share.", _report),

@@ -18,7 +18,6 @@ _DOING = {
     "importance": "Measuring importances",
     "explain": "Computing SHAP values",
     "train_ml_score": "Training ML-PRS",
-    "write_report": "Writing the report",
 }
 
 

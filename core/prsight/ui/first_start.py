@@ -7,17 +7,20 @@ from prsight import jobs
 from prsight.study.files import MANIFEST
 from prsight.study.library import demo_path
 
-_STEPS: tuple[tuple[str, dict[str, Any]], ...] = (
-    ("train", {"protocol": "held-out"}),
-    ("compare", {"protocol": "held-out"}),
-    ("train", {"protocol": "as-published"}),
-)
-
 
 def prepare_demo() -> None:
     if not (demo_path() / MANIFEST).exists() and not _run("demo", {}):
         return
-    for verb, params in _STEPS:
+    from prsight.analyses.ml_results import FIRST_COMPARISON
+
+    steps: list[tuple[str, dict[str, Any]]] = [
+        ("train", {"protocol": "held-out"}),
+        ("compare", FIRST_COMPARISON),
+        ("explain", {}),
+        ("compare", {"outcome": "all", **FIRST_COMPARISON}),
+        ("train", {"protocol": "as-published"}),
+    ]
+    for verb, params in steps:
         earlier = jobs.find(demo_path(), verb, **params)
         if not (earlier and earlier.state == "done") and not _run(verb, params):
             return

@@ -31,7 +31,7 @@ ICON = str(STATIC / "icon.svg")
 _CONTENT_POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'self'"
 
 # Slow to import, and needed by the first click on some page.
-_IMPORTED_AHEAD = ("prsight.ui.kit",)
+_IMPORTED_AHEAD = ("prsight.ui.kit", "statsmodels.discrete.discrete_model", "lifelines")
 
 
 class Door:

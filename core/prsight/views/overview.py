@@ -1,0 +1,34 @@
+"""What is this study?"""
+
+from prsight.analyses.summary import contents, describe, people_at_entry
+from prsight.figures.overview import entry_figure
+from prsight.labels import diagnosis_label
+from prsight.study.schema import DIAGNOSES
+from prsight.views.panel import Panel, Scope, view
+
+
+@view("The study")
+def study(scope: Scope) -> Panel:
+    held, entries = contents(scope.study), people_at_entry(scope.study)
+    answer = describe(scope.study)
+    if held.with_dementia:
+        answer += (
+            f" Over a median of {held.median_years_followed:.1f} years, "
+            f"{scope.count(held.with_dementia)} had or developed dementia."
+        )
+    notes = [scope.study.simulated["note"]] if scope.study.simulated else []
+    if entries.empty:
+        return Panel(answer, notes=notes)
+    if ageless := held.people - entries["n"].sum():
+        notes.append(f"Not drawn: {scope.count(ageless)} without an age.")
+    counts = entries.fillna({"diagnosis": ""}).pivot_table("n", "age", "diagnosis", "sum", fill_value=0)
+    counts = counts[[diagnosis for diagnosis in (*DIAGNOSES, "") if diagnosis in counts]]
+    counts.index = [f"{start:.0f}–{start + 4:.0f}" for start in counts.index]
+    table = counts.rename(columns=diagnosis_label)
+    return Panel(
+        answer,
+        entry_figure(counts.mask(counts.map(scope.is_small))),
+        scope.suppress(table, list(table)).rename_axis("Age").reset_index(),
+        "Everyone in the study, whatever is selected, by age and diagnosis at the first visit.",
+        notes,
+    )

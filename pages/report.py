@@ -1,0 +1,38 @@
+"""One HTML file to share."""
+
+from functools import partial
+
+import streamlit as st
+
+from prsight.exports import file_stem
+from prsight.report.contents import MIN_CELL, main_pins
+from prsight.report.document import render_report
+from prsight.ui import kit
+from prsight.views.panel import view_named
+from prsight.views.pins import read_pins
+
+scope = kit.open_page("Report")
+study = scope.study
+
+kit.answer(
+    "One HTML file that works offline and prints well, with figures, tables, methods and scoring files. "
+    f"It holds no ID and no single person's data, and no count below {MIN_CELL}."
+)
+with kit.explained(scope):
+    pins = read_pins(study)
+    sources = {"pinned": f"The {len(pins)} pinned views", "main": "The main figures"}
+    if not pins or kit.sections(sources, key="figures") == "main":
+        pins = main_pins(scope.selection)
+        kit.caption("The main figures follow the choices in the sidebar. Pin views to choose your own.")
+    st.download_button(
+        "Download the report",
+        partial(render_report, study, pins),
+        f"{file_stem(study.name)}-report.html",
+        on_click="ignore",
+        type="primary",
+        icon=":material/download:",
+    )
+    with st.container(border=True, gap="xsmall"):
+        for number, pin in enumerate(pins, start=1):
+            kit.text(f"{number}. {view_named(pin.view).title}")
+    kit.caption("A figure that this study cannot give, or that is not yet computed, is named and left out.")
