@@ -17,7 +17,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
             "All scores",
             key="all",
             default=True,
-            help="All rows use the same people. On its own, a published or supplied score is judged in everyone.",
+            help="All rows use the same people. Alone, a published or supplied score is judged in everyone.",
         )
     else:
         quantiles = kit.choice(

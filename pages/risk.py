@@ -5,6 +5,8 @@ from typing import Any
 import streamlit as st
 
 from prsight.analyses.risk import HORIZONS
+from prsight.analyses.selection import has_apoe
+from prsight.labels import SUBSETS
 from prsight.ui import kit
 from prsight.views import amyloid, risk, risk_value
 from prsight.views.clinic import AGE_NAMES, SEX_NAMES, STAGE_NAMES
@@ -22,6 +24,19 @@ def pick(label: str, names: dict[Any, str], key: str, default: Any = None) -> An
     return kit.choice(label, list(names), key=key, default=default, names=names.__getitem__, width=165)
 
 
+def pick_apoe(current: str) -> None:
+    """The sidebar's choice of people, repeated where a clinician will look for it."""
+    st.session_state["apoe-filter"] = current
+    st.selectbox(
+        "APOE",
+        list(SUBSETS),
+        key="apoe-filter",
+        format_func={**SUBSETS, "all": "Any genotype"}.__getitem__,
+        on_change=lambda: kit.set_choice("subset", st.session_state["apoe-filter"]),
+        width=165,
+    )
+
+
 scope = kit.open_page("Risk groups")
 section = kit.sections({name: title for name, (title, _) in SECTIONS.items()})
 
@@ -31,6 +46,8 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         "age_band": pick("Age", AGE_NAMES, "age"),
         "sex": pick("Sex", SEX_NAMES, "sex"),
     }
+    if has_apoe(scope.study):
+        pick_apoe(scope.selection.subset)
     if section != "amyloid":
         options["years"] = pick(
             "Dementia within", {years: f"{years} years" for years in HORIZONS}, "years", 5

@@ -77,7 +77,7 @@ def basics_named(cohort: Cohort) -> tuple[str, ...]:
 
 
 def basic_columns(cohort: Cohort, events: int) -> Floats:
-    """With enough events, age and APOE may bend and interact, so that no score gains by standing in for that."""
+    """With enough events, age and APOE may bend and interact, so that no score gains by mimicking that."""
     frame, extra = cohort.covariates, []
     if events >= _EVENTS_FOR_CURVATURE:
         decades = (frame["age"] - 75) / 10 if "age" in frame else pd.Series(0.0, frame.index)

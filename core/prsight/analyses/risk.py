@@ -19,7 +19,8 @@ from prsight.analyses.selection import Selection, selected_score
 from prsight.errors import InputError, NotEstimable
 from prsight.outcomes import usefulness
 from prsight.outcomes.concordance import Ranking
-from prsight.outcomes.effects import Estimate, Floats, make_design, require_variation
+from prsight.outcomes.cox import fit_cox
+from prsight.outcomes.effects import Effect, Estimate, Floats, make_design, require_variation
 from prsight.outcomes.folds import Folds
 from prsight.outcomes.follow_up import FollowUp
 from prsight.outcomes.incidence import Incidence
@@ -67,6 +68,8 @@ class AddedValue:
     with_score: Estimate
     gain: Estimate
     verdict: Verdict
+    hazard: Effect  # of the score beside the basics, fitted on everyone
+    unit: str
     calibration: pd.DataFrame
     decisions: pd.DataFrame
     notes: tuple[str, ...]
@@ -115,6 +118,8 @@ def added_value(study: Study, selection: Selection, patients: Patients, years: f
         with_score=after.estimate(folds.families),
         gain=gain,
         verdict=judge(gain, follow_up.events),
+        hazard=_hazard_ratio(with_score, follow_up),
+        unit=cohort.evaluation.unit,
         calibration=pd.concat(calibrations, ignore_index=True),
         decisions=_decisions(plain.risk, scored.risk, Incidence(follow_up, years)),
         notes=cohort.evaluation.notes,
@@ -169,6 +174,13 @@ def _require_a_comparison(columns: Floats, follow_up: FollowUp, years: float) ->
         raise NotEstimable(f"{problem} in this selection to judge a {years:g}-year risk.")
     if columns.shape[1] - 1 not in make_design(columns).kept:
         raise NotEstimable("The score adds nothing here: it follows entirely from age, sex and APOE.")
+
+
+def _hazard_ratio(columns: Floats, follow_up: FollowUp) -> Effect:
+    try:
+        return fit_cox(columns, follow_up).effect(columns.shape[1] - 1)
+    except NotEstimable:
+        return Effect()
 
 
 def _decisions(without: Floats, with_score: Floats, incidence: Incidence) -> pd.DataFrame:

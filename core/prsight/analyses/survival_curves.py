@@ -146,7 +146,7 @@ def _group_curve(index: int, follow_up: FollowUp, ticks: Floats) -> GroupCurve:
     yearly = curve.on(np.arange(np.ceil(curve.times[-1]) + 1))
     if len(curve.times) > _MAX_STEPS:
         drawn = np.linspace(curve.times[1], curve.times[-1], _MAX_STEPS)
-        curve = curve.on(np.concatenate([curve.times[:1], drawn]))
+        curve = curve.on(np.unique(np.concatenate([curve.times[:1], drawn, ticks])))
     at_risk, yearly_at_risk = _at_risk(follow_up, ticks), _at_risk(follow_up, yearly.times)
     return GroupCurve(index, len(follow_up), follow_up.events, median, curve, at_risk, yearly, yearly_at_risk)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from prsight.figures.style import NEUTRAL, new_figure, plain
+from prsight.figures.style import NEUTRAL, new_figure, plain, translucent
 
 _DOTTED = {"color": NEUTRAL, "dash": "dot", "width": 1.5}
 
@@ -20,6 +20,16 @@ def error_bars(value: pd.Series, low: pd.Series, high: pd.Series, colour: str) -
 
 def reference_line(y: float) -> dict[str, Any]:
     return {"type": "line", "x0": 0, "x1": 1, "xref": "paper", "y0": y, "y1": y, "line": _DOTTED}
+
+
+def stripes(count: int, axis: str) -> list[dict[str, Any]]:
+    """A tint behind every other place on the axis, to show which points belong together."""
+    across = "y" if axis == "x" else "x"
+    tint = {"type": "rect", "fillcolor": translucent(NEUTRAL, 0.1), "line": {"width": 0}, "layer": "below"}
+    span = {f"{across}ref": "paper", f"{across}0": 0, f"{across}1": 1}
+    return [
+        {**tint, **span, f"{axis}0": place - 0.5, f"{axis}1": place + 0.5} for place in range(0, count, 2)
+    ]
 
 
 def agreement_figure(series: Sequence[tuple[str, str, pd.DataFrame]], *, x: str, y: str) -> go.Figure:

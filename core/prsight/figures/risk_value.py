@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 import plotly.graph_objects as go
 
-from prsight.figures.calibration import error_bars
+from prsight.figures.calibration import error_bars, stripes
 from prsight.figures.style import NEUTRAL, ORANGE, new_figure, plain
 
 MEASURES = ("Sensitivity", "Specificity", "Positive predictive value", "Negative predictive value")
@@ -35,16 +35,26 @@ def decision_figure(decisions: pd.DataFrame, without: str, with_score: str, colo
 
 
 def accuracy_figure(flags: Sequence[tuple[str, str, bool, pd.DataFrame]]) -> go.Figure:
-    """Each flag is a name, a colour, whether it is hatched, and value, low and high for each measure."""
+    """Each flag is a name, a colour, whether it is hollow, and value, low and high for each measure."""
     figure = new_figure(y="In 100", height=300)
-    for name, colour, hatched, measures in flags:
-        figure.add_bar(
-            x=MEASURES,
+    for place, (name, colour, hollow, measures) in enumerate(flags):
+        offset = 0.2 * (place - (len(flags) - 1) / 2)
+        figure.add_scatter(
+            x=[column + offset for column in range(len(MEASURES))],
             y=measures["value"],
             name=plain(name),
-            marker={"color": colour, "opacity": 0.55 if hatched else 1, "pattern": {"shape": "/" * hatched}},
-            error_y=error_bars(measures["value"], measures["low"], measures["high"], NEUTRAL),
-            hovertemplate="%{y:.0f} in 100",
+            mode="markers+text",
+            texttemplate="%{y:.0f}",
+            textposition="middle right",
+            marker={"color": colour, "size": 12, "symbol": "circle-open" if hollow else "circle"},
+            error_y=error_bars(measures["value"], measures["low"], measures["high"], colour),
+            hovertemplate="%{y:.1f} in 100",
         )
-    figure.update_layout(yaxis={"range": [0, 100]}, bargroupgap=0.08, showlegend=True)
+    columns = {"tickvals": list(range(len(MEASURES))), "ticktext": MEASURES, "showgrid": False}
+    figure.update_layout(
+        xaxis={**columns, "range": [-0.5, len(MEASURES) - 0.5]},
+        yaxis={"range": [0, 104]},
+        shapes=stripes(len(MEASURES), "x"),
+        showlegend=True,
+    )
     return figure

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from prsight.analyses.survival import HazardCheck
 from prsight.analyses.survival_curves import GroupCurve, SurvivalCurves
-from prsight.figures.calibration import error_bars, reference_line
+from prsight.figures.calibration import error_bars, reference_line, stripes
 from prsight.figures.style import GROUP_COLOURS, GROUP_NAMES, new_figure, plain, score_colour, translucent
 from prsight.labels import score_label
 
@@ -76,7 +76,7 @@ def _at_risk_trace(group: GroupCurve, result: SurvivalCurves, count: Callable[[f
 def medians_figure(table: pd.DataFrame) -> go.Figure:
     """A row a score, and on it a point for each third whose curve reaches one half."""
     scores = list(dict.fromkeys(table["score"]))
-    figure = new_figure(x="Age by which half had developed dementia", height=max(240, 100 + 40 * len(scores)))
+    figure = new_figure(x="Median age at dementia", height=max(240, 100 + 40 * len(scores)))
     for group, rows in table.groupby("group"):
         colour = GROUP_COLOURS[group]
         figure.add_scatter(
@@ -97,6 +97,7 @@ def medians_figure(table: pd.DataFrame) -> go.Figure:
     figure.update_yaxes(
         tickvals=places, ticktext=labels, range=[len(scores) - 0.5, -0.5], ticklabelstandoff=8
     )
+    figure.update_layout(yaxis={"showgrid": False}, shapes=stripes(len(scores), "y"))
     return figure
 
 

@@ -25,12 +25,12 @@ class EventOrder:
         cases = np.flatnonzero(follow_up.event)
         self.cases = cases[np.argsort(self.risk_sets.stop[cases], kind="stable")]
         self.slot = self.risk_sets.stop[self.cases] - 1
-        tied = np.bincount(self.slot)
-        self.starts = np.cumsum(tied) - tied
-        self.share = (np.arange(len(cases)) - self.starts[self.slot]) / tied[self.slot]
+        self.tied = np.bincount(self.slot)
+        self.starts = np.cumsum(self.tied) - self.tied
+        self.share = (np.arange(len(cases)) - self.starts[self.slot]) / self.tied[self.slot]
 
     def by_time(self, by_event: Floats) -> Floats:
-        return np.add.reduceat(by_event, self.starts)
+        return np.add.reduceat(by_event, self.starts, axis=-1)
 
     def total(self, weights: Floats) -> Floats:
         """For each event, the weight of its risk set."""
@@ -52,9 +52,15 @@ class PartialLikelihood:
             sums = [order.total(term * self.risk) for term in terms]
             self.expected = np.reshape(sums, (len(terms), len(order.cases))) / self.denominator
 
+    def gradient(self) -> Floats:
+        return np.asarray((self.terms[:, self.order.cases] - self.expected).sum(axis=1))
+
     def schoenfeld(self) -> Floats:
         """Terms by events: each case's value less the mean of its risk set."""
-        return self.terms[:, self.order.cases] - self.expected
+        order = self.order
+        # Tied cases share one mean, or their residuals would depend on the order of the rows.
+        means = order.by_time(self.expected) / order.tied
+        return np.asarray(self.terms[:, order.cases] - means[:, order.slot])
 
     def information(self, event_weights: Floats | float = 1.0) -> Floats:
         """The sum over events of the weighted covariance of the terms in the risk set."""
@@ -100,7 +106,7 @@ def fit_cox(columns: Floats, follow_up: FollowUp, order: EventOrder | None = Non
     order = order or EventOrder(follow_up)
     current = PartialLikelihood(order, design.terms, np.zeros(len(design.terms)))
     for _ in range(_NEWTON_STEPS):
-        gradient = current.schoenfeld().sum(axis=1)
+        gradient = current.gradient()
         covariance = _invert(current.information())
         step = covariance @ gradient
         if gradient @ step < _TOLERANCE:
@@ -117,7 +123,8 @@ def _invert(information: Floats) -> Floats:
 def _climb(current: PartialLikelihood, step: Floats) -> PartialLikelihood:
     for halving in range(_HALVINGS):
         trial = PartialLikelihood(current.order, current.terms, current.beta + step / 2**halving)
-        if np.isfinite(trial.value) and trial.value >= current.value:
+        # The allowance is for rounding error, which near the top can exceed what is left to gain.
+        if np.isfinite(trial.value) and trial.value >= current.value - 1e-12 * abs(current.value):
             return trial
     raise _no_maximum()
 

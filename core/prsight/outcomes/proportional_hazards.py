@@ -53,7 +53,7 @@ def check_drift(fit: CoxFit, column: int) -> Drift:
 
 def _kaplan_meier_clock(order: EventOrder) -> Floats:
     """Time as the share who had an event before it, centred over events."""
-    hazard = np.bincount(order.slot) / order.risk_sets.total()
+    hazard = order.tied / order.risk_sets.total()
     survival_before = np.concatenate([[1.0], np.cumprod(1 - hazard)[:-1]])
     clock = 1 - survival_before[order.slot]
     return np.asarray(clock - clock.mean())

@@ -37,8 +37,8 @@ def accuracy(
     scanned = own.positives + own.negatives
     prevalence = prevalence_percent / 100 if prevalence_percent else own.positives / scanned
     flags = [
-        (name, colour, hatched, _measures(flag, prevalence))
-        for name, colour, hatched, flag in _flags(result, top_percent)
+        (name, colour, hollow, _measures(flag, prevalence))
+        for name, colour, hollow, flag in _flags(result, top_percent)
         if flag is not None and not _is_small(scope, flag)
     ]
     table = pd.concat([measures.assign(flag=name) for name, _, _, measures in flags]).reset_index()
@@ -49,9 +49,9 @@ def accuracy(
         figure=accuracy_figure(flags),
         table=table[list(names)].rename(columns=names),
         caption=(
-            "Sensitivity: positives who are flagged. Specificity: negatives who are not. Predictive values: how "
-            f"often a flag, or its absence, is right. In this cohort {own.positives:,} of {scanned:,} first scans "
-            f"reach {centiloids:g} Centiloids.{models * (result.by_basics is not None)}"
+            "Sensitivity: positives who are flagged. Specificity: negatives who are not. Predictive values: "
+            f"how often a flag, or its absence, is right. In this cohort {own.positives:,} of {scanned:,} "
+            f"first scans reach {centiloids:g} Centiloids.{models * (result.by_basics is not None)}"
         ),
         notes=result.notes,
     )
@@ -84,7 +84,7 @@ def _answer(result: AmyloidTests, who: str, top_percent: float, prevalence: floa
         return f"All or none of these {who} are in {flag}, so this cut-off tells them nothing."
     sensitivity, specificity, positive, negative = values
     return (
-        f"Flagging {flag} finds {sensitivity:.0f} in 100 amyloid-positive {who} and clears {specificity:.0f} in "
-        f"100 negative ones. Where {100 * prevalence:.0f} in 100 are positive, {positive:.0f} in 100 of those "
-        f"flagged are, and {100 - negative:.0f} in 100 of the rest."
+        f"Flagging {flag} finds {sensitivity:.0f} in 100 amyloid-positive {who} and clears "
+        f"{specificity:.0f} in 100 negative ones. If {100 * prevalence:.0f} in 100 are positive, so are "
+        f"{positive:.0f} in 100 of those flagged and {100 - negative:.0f} in 100 of the rest."
     )

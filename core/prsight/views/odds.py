@@ -40,7 +40,7 @@ def by_quantile(scope: Scope, *, quantiles: int = 5) -> Panel:
         answer=_answer(scope, result, rows.set_axis(spans)),
         figure=quantile_figure(rows, result.score, spans),
         table=scope.suppress(table, ["People"]),
-        caption=f"{_METHOD}{adjustment}. Each group is compared with the open circle; bars are 95% intervals.",
+        caption=f"{_METHOD}{adjustment}. The open circle is the reference; bars are 95% intervals.",
         notes=(*result.notes, *([FIRTH_NOTE] if result.firth else [])),
     )
 

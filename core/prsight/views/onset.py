@@ -32,9 +32,9 @@ def predicted_onset(scope: Scope) -> Panel:
         figure=figure,
         table=_table(result),
         caption=(
-            f"The median age of a Cox model of {inputs}, {method}. The C-index is how often the model picks "
-            f"who of two people is diagnosed first; 0.5 is chance. {result.n:,} people, {result.events:,} with "
-            f"dementia.{unreached * (result.predicted_cases < result.events)}"
+            f"The median age of a Cox model of {inputs}, {method}. The C-index is how often the model "
+            f"picks who of two people is diagnosed first; 0.5 is chance. {result.n:,} people, "
+            f"{result.events:,} with dementia.{unreached * (result.predicted_cases < result.events)}"
         ),
         notes=result.notes,
     )
@@ -53,8 +53,9 @@ def _answer(result: OnsetResult) -> str:
         miss = f"predicted onset misses a case's age by {model.error_years:.1f} years on average"
         return f"With {label}, {miss}, and has a {ranking}."
     return (
-        f"With {label}, predicted and observed onset correlate at r = {model.r_deciles:.2f} over tenths of the "
-        f"cases, but at r = {model.r_people:.2f} over people, and differ by {model.error_years:.1f} years on average."
+        f"With {label}, predicted and observed onset correlate at r = {model.r_deciles:.2f} over tenths of "
+        f"the cases, but at r = {model.r_people:.2f} over people, and differ by {model.error_years:.1f} "
+        "years on average."
     )
 
 

@@ -65,10 +65,10 @@ def _answer(scope: Scope, table: pd.DataFrame, selected: str, unit: str, of: str
     if row["problem"]:
         return f"{label} has no {of} ratio here. {row['problem']}"
     who = f"Among {row['n']:,} {subset_people(scope.selection.subset)} ({row['events']:,} with dementia)"
-    numbers = f"{format_interval(row['estimate'], row['ci_low'], row['ci_high'])}, {format_p(row['p'])}"
-    finding = f"one {unit} more of {label} multiplies the {of} of dementia by {numbers}"
+    numbers = f"{format_interval(row['estimate'], row['ci_low'], row['ci_high'])} per {unit}"
+    finding = f"{label} multiplies the {of} of dementia by {numbers}, {format_p(row['p'])}"
     if row["p"] >= 0.05:
-        finding = f"{label} shows no clear link with dementia: {of} ratio per {unit} {numbers}"
+        finding = f"{label} shows no clear link with dementia: {of} ratio {numbers}, {format_p(row['p'])}"
     apoe = ""
     if selected != APOE_ALONE and APOE_ALONE in table.index and not table.loc[APOE_ALONE, "problem"]:
         apoe = f"; APOE alone gives {table.loc[APOE_ALONE, 'estimate']:.2f}"

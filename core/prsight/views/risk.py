@@ -38,8 +38,9 @@ def groups(
         figure=icon_figure([_icons(scope, group, result.has_deaths) for group in shown]),
         table=scope.suppress(_table(shown, result.has_deaths), ["People"]),
         caption=(
-            f"Each dot is 1 in 100 people, {years} years after their first visit. Thirds are those of the whole "
-            f"cohort, and ranges are 95% intervals. Risks {method}. A clinic's patients may differ from this cohort."
+            f"Each dot is 1 in 100 people, {years} years after their first visit. Thirds are the whole "
+            f"cohort's, and can differ in age and APOE too. Ranges are 95% intervals. Risks {method}. A "
+            "clinic's patients may differ from this cohort."
         ),
         notes=result.notes,
     )

@@ -1,5 +1,7 @@
 """What a score adds to age, sex and APOE, whether its risks can be believed, and whether they would help."""
 
+import math
+
 import pandas as pd
 
 from prsight.analyses.clinic import Patients
@@ -9,7 +11,7 @@ from prsight.figures.calibration import agreement_figure
 from prsight.figures.forest import ForestRow, forest
 from prsight.figures.risk_value import decision_figure
 from prsight.figures.style import NEUTRAL, score_colour
-from prsight.labels import score_label
+from prsight.labels import format_interval, score_label
 from prsight.outcomes.risk_models import MIN_EVENTS_TO_RULE_OUT, WORTHWHILE_GAIN
 from prsight.views.clinic import describe_basics, describe_patients, opening
 from prsight.views.panel import Panel, Scope, view
@@ -47,15 +49,15 @@ def gain(
     figure.update_xaxes(range=[min(0.48, *(row.low - 0.02 for row in rows)), 1])
     return Panel(
         answer=(
-            f"{verdict_sentence(result)} Of 100 pairs of {describe_patients(scope, patients)}, the one diagnosed "
-            f"first is picked in {100 * result.with_score.value:.0f} with {score_label(result.score)} and in "
-            f"{100 * result.without.value:.0f} without it."
+            f"{verdict_sentence(result)} In 100 pairs of {describe_patients(scope, patients)}, who is "
+            f"diagnosed first is picked {100 * result.with_score.value:.0f} times with "
+            f"{score_label(result.score)} and {100 * result.without.value:.0f} times without it."
         ),
         figure=figure,
         table=table,
         caption=(
             f"{_counts(result, years)} {_OUT_OF_FOLD} “No detectable gain” needs {MIN_EVENTS_TO_RULE_OUT} "
-            f"diagnoses and an interval that rules out a gain of {WORTHWHILE_GAIN}."
+            f"diagnoses and an interval that rules out a gain of {WORTHWHILE_GAIN}.{_link(result)}"
         ),
         notes=result.notes,
     )
@@ -84,15 +86,15 @@ def calibration(
     table.insert(0, "Model", points["with_score"].map({False: without, True: with_score}))
     return Panel(
         answer=(
-            f"In this cohort's {describe_patients(scope, patients)}, risks predicted with "
+            f"Among {describe_patients(scope, patients)} in this cohort, risks predicted with "
             f"{score_label(result.score)} are off by {gap:.1f} in 100 on average; where "
             f"{top['predicted']:.0f} in 100 were predicted, {top['observed']:.0f} developed dementia."
         ),
         figure=agreement_figure(series, x=f"Predicted {years}-year risk (in 100)", y="Observed (in 100)"),
         table=table,
         caption=(
-            "People are grouped by predicted risk; bars are 95% intervals. Points on the dotted line mean that "
-            f"the predictions came true. {_counts(result, years)} {_OUT_OF_FOLD}"
+            "People are grouped by predicted risk; bars are 95% intervals. On the dotted line, the "
+            f"predictions came true. {_counts(result, years)} {_OUT_OF_FOLD}"
         ),
         notes=result.notes,
     )
@@ -113,9 +115,9 @@ def decision_curve(
     # Where a threshold equals the group's own risk, a model has the most to offer.
     typical = curves.loc[curves["everyone"].abs().idxmin()] * 100
     answer = (
-        f"Acting on {describe_patients(scope, patients)} whose {years}-year risk is {typical['threshold']:.0f} in "
-        f"100 or more finds, net of false alarms, {typical['with_score']:.1f} future cases per 100 with "
-        f"{score_label(result.score)} and {typical['without']:.1f} without it."
+        f"Acting on {describe_patients(scope, patients)} whose {years}-year risk is "
+        f"{typical['threshold']:.0f} in 100 or more finds, net of false alarms, {typical['with_score']:.1f} "
+        f"future cases per 100 with {score_label(result.score)} and {typical['without']:.1f} without it."
     )
     names = ["Risk threshold, in 100", "Act on everyone", without, with_score]
     return Panel(
@@ -123,12 +125,21 @@ def decision_curve(
         figure=decision_figure(curves, without, with_score, score_colour(result.score)),
         table=(100 * curves).set_axis(names, axis=1),
         caption=(
-            "Net benefit counts the cases found, less false alarms weighted by how readily one would act. The "
-            "higher line is the better policy in this cohort; small gaps may be chance. "
+            "Net benefit counts the cases found, less false alarms weighted by how readily one would act. "
+            "The higher line is the better policy in this cohort; small gaps may be chance. "
             f"{_counts(result, years)} {_OUT_OF_FOLD}"
         ),
         notes=result.notes,
     )
+
+
+def _link(result: AddedValue) -> str:
+    """A score can go with dementia beyond doubt and still hardly change who is ranked first."""
+    hazard = result.hazard
+    if math.isnan(hazard.beta):
+        return ""
+    ratio = format_interval(hazard.ratio, hazard.low, hazard.high)
+    return f" Beside {describe_basics(result.basics)}, the score's hazard ratio is {ratio} per {result.unit}."
 
 
 def _model_names(result: AddedValue) -> tuple[str, str]:

@@ -44,8 +44,8 @@ def proportional_hazards(scope: Scope, *, time_scale: str = "age") -> Panel:
         table=table,
         caption=(
             f"Scaled Schoenfeld residuals per {check.unit}, in {check.n:,} people with {check.events:,} "
-            "diagnoses. A Cox model assumes that their mean stays level. The test is that of R's cox.zph; for "
-            f"the score and covariates together, {format_p(check.global_p)}."
+            "diagnoses. A Cox model assumes that their mean stays level. The test is that of R's cox.zph; "
+            f"for the score and covariates together, {format_p(check.global_p)}."
         ),
         notes=check.notes,
     )

@@ -13,6 +13,7 @@ from prsight.figures.style import GROUP_NAMES
 from prsight.figures.survival import curves_figure, medians_figure
 from prsight.labels import format_p, score_label, subset_people
 from prsight.outcomes.effects import Estimate
+from prsight.outcomes.kaplan_meier import MIN_AT_RISK
 from prsight.views.panel import Panel, Scope, view
 
 
@@ -69,8 +70,8 @@ def medians(scope: Scope, *, every_score: bool = True) -> Panel:
         figure=medians_figure(rows) if rows["median"].notna().any() else None,
         table=scope.suppress(named.rename(columns=columns), ["With dementia"]),
         caption=(
-            "Where each third's Kaplan-Meier curve falls to one half, with its 95% interval. A triangle has no "
-            "upper limit; a missing point never fell that far. Choose ε3/ε3 to see what lies beyond APOE."
+            "Where each third's Kaplan-Meier curve falls to one half, with its 95% interval. A triangle "
+            "has no upper limit; a missing point never fell that far. Deaths count as leaving the study."
         ),
         notes=(*result.notes, *(f"{score_label(name)}: {why}" for name, why in result.problems.items())),
     )
@@ -97,26 +98,33 @@ def _whole(median: Estimate) -> Estimate:
 
 
 def _answer(scope: Scope, result: SurvivalCurves, time_scale: str) -> str:
-    halves = {group.group: group.median.value for group in result.groups}
-    return _compare_medians(scope, result.score, halves, result.log_rank_p, time_scale)
+    """By the medians or, where one is not reached, by the last time when both groups are well followed."""
+    low, high = result.groups[0], result.groups[-1]
+    ticks = result.ticks[np.minimum(low.at_risk, high.at_risk) >= MIN_AT_RISK]
+    last = [group.curve.on(ticks[ticks > result.start][-1:]) for group in (high, low)]
+    if np.isfinite(low.median.value + high.median.value) or not all(len(curve.times) for curve in last):
+        halves = {group.group: group.median.value for group in result.groups}
+        return _compare_medians(scope, result.score, halves, result.log_rank_p, time_scale)
+    when = f"at age {last[0].times[0]:g}" if time_scale == "age" else f"after {last[0].times[0]:g} years"
+    free = [f"{curve.survival[0]:.0%}" for curve in last]
+    finding = f"the share free of dementia {when} was"
+    return _sentence(
+        scope, result.score, finding, {high.group: free[0], low.group: free[1]}, result.log_rank_p
+    )
 
 
 def _compare_medians(scope: Scope, score: str, halves: dict[int, float], p: float, time_scale: str) -> str:
     digits = 0 if scope.min_cell else 1
-    high, low = (GROUP_NAMES[pick(halves)].lower() for pick in (max, min))
-    first, second = (_by(halves[pick(halves)], time_scale, digits) for pick in (max, min))
+    values = {
+        group: "not reached" if np.isnan(half) else f"{half:.{digits}f} years"
+        for group, half in halves.items()
+    }
+    finding = f"the median {'age at' if time_scale == 'age' else 'time to'} dementia was"
+    return _sentence(scope, score, finding, values, p)
+
+
+def _sentence(scope: Scope, score: str, finding: str, values: dict[int, str], p: float) -> str:
+    high, low = (f"{values[end]} in the {GROUP_NAMES[end].lower()}" for end in (max(values), min(values)))
     test = f"the curves {'differ' if p < 0.05 else 'do not clearly differ'} (log-rank {format_p(p)})"
-    who = f"Among {subset_people(scope.selection.subset)} in this cohort"
-    if not first and not second:
-        return f"{who}, most of the {high} and {low} of {score_label(score)} stayed free of dementia; {test}."
-    late = "not within follow-up"
-    return (
-        f"{who}, half had developed dementia {first or late} in the {high} of {score_label(score)} and "
-        f"{second or late} in the {low}; {test}."
-    )
-
-
-def _by(median: float, time_scale: str, digits: int) -> str:
-    if np.isnan(median):
-        return ""
-    return f"by age {median:.{digits}f}" if time_scale == "age" else f"after {median:.{digits}f} years"
+    who = subset_people(scope.selection.subset)
+    return f"Among {who} in this cohort, {finding} {high} of {score_label(score)} and {low}; {test}."
