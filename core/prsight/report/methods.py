@@ -63,9 +63,9 @@ def _genotypes(study: Study) -> str:
     return (
         f"Of {facts['n_variants']:,} variants (build {study.build}), {facts['variant_qc'][qc.PASS]:,} were "
         f"autosomal and polymorphic, with a call rate of at least {qc.MIN_VARIANT_CALL_RATE:.0%}, an exact "
-        f"Hardy-Weinberg p of at least {format_threshold(qc.MIN_HWE_P)} and, where given, an imputation r² of at "
-        f"least {qc.MIN_IMPUTATION_R2}. With {qc.MIN_VARIANTS_TO_JUDGE_SAMPLES} variants or more, a sample needed "
-        f"a call rate of {qc.MIN_SAMPLE_CALL_RATE:.0%}. Missing calls took the mean dosage. "
+        f"Hardy-Weinberg p of at least {format_threshold(qc.MIN_HWE_P)} and, where given, an imputation r² "
+        f"of at least {qc.MIN_IMPUTATION_R2}. With {qc.MIN_VARIANTS_TO_JUDGE_SAMPLES} variants or more, a "
+        f"sample needed a call rate of {qc.MIN_SAMPLE_CALL_RATE:.0%}. Missing calls took the mean dosage. "
         f"{_RELATIVES[facts['relatives']]}"
     )
 
@@ -97,23 +97,25 @@ def _training(run: TrainedRun) -> Iterator[str]:
         *([f"{details['scan_pcs']} genetic PCs"] if details["scan_pcs"] else []),
     ]
     yield (
-        f"People with every marker were split (seed {settings.seed}) into {details['n_training']:,} for training "
-        f"and {details['n_validation']:,} for validation; {details['people']['test']:,} formed the test set."
+        f"People with every marker were split (seed {settings.seed}) into {details['n_training']:,} for "
+        f"training and {details['n_validation']:,} for validation; {details['people']['test']:,} formed the "
+        "test set."
     )
     yield (
         "Families were kept together." if details["families_kept"] else "Families could not be kept together."
     )
     yield (
         f"Markers ({domains}) were adjusted for {_listed(adjustment) or 'nothing'} and reduced to one "
-        f"varimax-rotated principal component a domain. Each component was scanned in {details['n_scanned']:,} "
-        f"people, at {details['n_tested']:,} variants with a minor allele frequency of at least "
-        f"{settings.min_maf:g}, and hits were clumped at r² > {settings.clump_r2:g} within {settings.clump_kb:,.0f} kb."
+        "varimax-rotated principal component a domain. Each component was scanned in "
+        f"{details['n_scanned']:,} people, at {details['n_tested']:,} variants with a minor allele frequency "
+        f"of at least {settings.min_maf:g}, and hits were clumped at r² > {settings.clump_r2:g} within "
+        f"{settings.clump_kb:,.0f} kb."
     )
     yield (
-        f"At each of the p-thresholds {_listed([format_threshold(p) for p in settings.thresholds])}, a lasso was "
-        f"fitted to {settings.bootstraps} bootstraps, its penalty chosen by {settings.folds}-fold cross-validation "
-        f"{'in each bootstrap' if settings.retune else 'once'}. Variants selected in at least "
-        f"{settings.keep_frequency:.0%} were refitted by least squares"
+        f"At each of the p-thresholds {_listed([format_threshold(p) for p in settings.thresholds])}, a lasso "
+        f"was fitted to {settings.bootstraps} bootstraps, its penalty chosen by {settings.folds}-fold "
+        f"cross-validation {'in each bootstrap' if settings.retune else 'once'}. Variants selected in at "
+        f"least {settings.keep_frequency:.0%} were refitted by least squares"
         f"{', or by ridge where they exceeded a tenth of the people,' if protocol.ridge_refit else ''} "
         "and their coefficients averaged over bootstraps."
     )
@@ -134,10 +136,10 @@ def _outcomes(protocol: Protocol) -> str:
     return (
         f"Effects are {unit}, and scores trained in this study are judged {judged}. Logistic models set ever "
         "having dementia against being unimpaired when last seen, with age taken "
-        f"{'at baseline' if protocol.odds_age_at_baseline else 'at diagnosis or the last visit'}. Cox models use "
-        f"Efron's ties, {entry}. Trajectories are linear mixed models fitted by maximum likelihood, with a random "
-        f"intercept{' and slope' if protocol.random_slopes else ''}. Intervals are 95%. Each figure's caption "
-        "gives its covariates."
+        f"{'at baseline' if protocol.odds_age_at_baseline else 'at diagnosis or the last visit'}. Cox models "
+        f"use Efron's ties, {entry}. Trajectories are linear mixed models fitted by maximum likelihood, with "
+        f"a random intercept{' and slope' if protocol.random_slopes else ''}. Intervals are 95%. Each "
+        "figure's caption gives its covariates."
     )
 
 
@@ -155,9 +157,9 @@ def _comparison(study: Study, section: Section) -> dict[str, str]:
         if grid
     )
     paragraph = (
-        f"{_listed(used['models'])} were compared in {used['people']:,} people on {used['splits']} shared 80/20 "
-        f"splits (seed {used['seed']}), tuned by {used['inner_folds']}-fold grid search inside each training set. "
-        f"Inputs were {len(used['variants'])} variants ({', '.join(used['variants'])}) and "
+        f"{_listed(used['models'])} were compared in {used['people']:,} people on {used['splits']} shared "
+        f"80/20 splits (seed {used['seed']}), tuned by {used['inner_folds']}-fold grid search inside each "
+        f"training set. Inputs were {len(used['variants'])} variants ({', '.join(used['variants'])}) and "
         f"{_listed(used['covariates']) or 'no covariates'}; interactions were encoded as {used['encoding']}. "
         f"Differences were tested by {test}. {f'Grids: {grids}.' if grids else ''}"
     )
