@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from prsight.analyses.scoring_match import shared_positions
+from prsight.analyses.scoring_match import at_position
 from prsight.analyses.selection import Selection, form_of, score_values, selected_score
 from prsight.errors import NotApplicable, NotEstimable
-from prsight.genetics.matching import FATE_NAMES, HUMAN_BUILDS, Fate
+from prsight.genetics.builds import HUMAN_BUILDS
+from prsight.genetics.matching import FATE_NAMES, Fate, sharing_a_position
 from prsight.readers.summary_statistics import passes
 from prsight.study.scores import APOE_ALONE, Form, StoredSet, set_of, set_table
 from prsight.study.store import Study, StudyLike, as_study, parquet_source
@@ -59,7 +60,8 @@ def _trained_rows(study: Study, stored: StoredSet, form: Form) -> pd.DataFrame:
         astuple(form),
     )
     # Where variants share a position, only ALT says which one is meant.
-    is_alt = rows["effect_is_alt"] | rows["variant_index"].isin(shared_positions(study)["variant_index"])
+    crowded = sharing_a_position(at_position(study, rows.astype({"chrom": "category"})))
+    is_alt = rows["effect_is_alt"] | rows["variant_index"].isin(crowded["variant_index"])
     rows = rows.assign(
         effect_allele=np.where(is_alt, rows["alt"], rows["ref"]),
         other_allele=np.where(is_alt, rows["ref"], rows["alt"]),

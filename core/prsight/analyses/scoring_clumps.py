@@ -12,7 +12,7 @@ from prsight.study.store import Study
 # This many people measure an r² of 0.1 to about ±0.01, and keep a chromosome's dosages in memory.
 _LD_PEOPLE = 5_000
 # A published GWAS tested these variants itself, and mixed ancestry alone can fail them here.
-_ACCEPTED_QC = ("pass", "hwe")
+_ACCEPTED_QC = ("pass", "Hardy-Weinberg")
 
 
 def clump_match(study: Study, report: MatchReport) -> Match:

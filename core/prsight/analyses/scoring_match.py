@@ -1,51 +1,99 @@
-"""Finding a file's variants among a study's."""
+"""Finding a file's variants among a study's.
 
+Positions are merged a row group at a time, which finds a million and their neighbours faster than DuckDB.
+"""
+
+from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 from prsight.errors import NotApplicable
 from prsight.genetics.matching import Match, match_weights
 from prsight.genetics.weights import Weights
+from prsight.parallel import map_tasks
 from prsight.study.store import Study
 
-_PAIRS = """
-    SELECT w.at, v.variant_index, v.chrom, v.pos, v.ref, v.alt, v.alt_frequency, v.call_rate,
-        v.variant_id = w.variant_id AS same_id,
-        NOT same_id AND starts_with(w.variant_id, 'rs') AND starts_with(v.variant_id, 'rs') AS other_rsid
-    FROM variants v JOIN wanted w ON {on}
-"""
-_AT_POSITION = "v.pos = w.pos AND v.chrom = w.chrom"
-_WITH_ID = "v.variant_id = w.variant_id"
+_DETAILS = ["variant_index", "variant_id", "ref", "alt", "alt_frequency", "call_rate"]
+_CATEGORIES = ["chrom", "ref", "alt"]
 
 
 def match_in(study: Study, weights: Weights) -> Match:
     if not study.has("genotypes"):
         raise NotApplicable("This study has no genotypes to score. Import them first.")
-    lookups = (partial(_pairs, study, on) for on in (_AT_POSITION, _WITH_ID))
-    return match_weights(weights, study.build, *lookups)
+    return match_weights(weights, study.build, partial(at_position, study), partial(with_id, study))
 
 
-def _pairs(study: Study, on: str, rows: pd.DataFrame) -> pd.DataFrame:
-    wanted = pa.table(
-        {
-            "at": rows.index.to_numpy(),
-            "variant_id": pa.array(rows["variant_id"]),
-            "chrom": pa.array(rows["chrom"]).cast(pa.string()),
-            "pos": rows["pos"].to_numpy(),
-        }
-    )
+def with_id(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
+    """Each pair of a row and a study variant with its ID; `matching.Lookup` lists the columns."""
     with study.cursor() as cursor:
-        cursor.register("wanted", wanted)
-        pairs = cursor.execute(_PAIRS.format(on=on).replace("w.at", 'w."at"')).to_arrow_table()
-    return pairs.to_pandas(strings_to_categorical=True)
+        cursor.register("wanted", pa.table({"at": rows.index, "variant_id": pa.array(rows["variant_id"])}))
+        pairs = cursor.sql(
+            """SELECT "at", variant_index, chrom, pos, ref, alt, alt_frequency, call_rate,
+                true AS same_id, false AS other_rsid
+            FROM variants JOIN wanted USING (variant_id)"""
+        ).to_arrow_table()
+    return pairs.to_pandas(categories=_CATEGORIES)
 
 
-def shared_positions(study: Study) -> pd.DataFrame:
-    """The variants that are not alone at their position."""
-    return study.query(
-        """SELECT variant_index, chrom, pos, ref, alt, alt_frequency FROM variants
-        SEMI JOIN (SELECT chrom, pos FROM variants GROUP BY ALL HAVING count(*) > 1) USING (chrom, pos)
-        ORDER BY variant_index"""
+def at_position(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
+    """Each pair of a row and a study variant at its position; `matching.Lookup` lists the columns."""
+    keys = _site_keys(rows["chrom"].cat.codes.to_numpy(), rows["pos"].to_numpy())
+    order = np.argsort(keys, kind="stable")
+    wanted = _Wanted(
+        chromosomes=pa.array(rows["chrom"].cat.categories, pa.string()),
+        keys=keys[order],
+        order=order,
+        labels=rows.index.to_numpy(),
+        ids=pa.table({"id": rows["variant_id"].astype("string[pyarrow]")})["id"].combine_chunks(),
     )
+    file = study.file("variants")
+    groups = range(pq.read_metadata(file).num_row_groups)
+    return pa.concat_tables(map_tasks(partial(_pairs_in_group, file, wanted), groups)).to_pandas()
+
+
+@dataclass(frozen=True)
+class _Wanted:
+    chromosomes: pa.Array
+    keys: NDArray[np.int64]  # sorted
+    order: NDArray[np.intp]  # the row of each key
+    labels: NDArray[np.int64]
+    ids: pa.Array
+
+
+def _site_keys(chromosome: NDArray[np.int64], pos: NDArray[np.int64]) -> NDArray[np.int64]:
+    return (chromosome.astype(np.int64) << 40) + pos
+
+
+def _pairs_in_group(file: Path, wanted: _Wanted, group: int) -> pa.Table:
+    parquet = pq.ParquetFile(file, read_dictionary=_CATEGORIES, pre_buffer=False)
+    sites = parquet.read_row_group(group, ["chrom", "pos"], use_threads=False)
+    chrom = sites["chrom"].combine_chunks()
+    codes = pc.index_in(chrom.dictionary, wanted.chromosomes).fill_null(-1).to_numpy()
+    hits, variants = _equal_keys(wanted.keys, _site_keys(codes[chrom.indices], sites["pos"].to_numpy()))
+    rows = wanted.order[hits]
+
+    details = parquet.read_row_groups([group] if len(rows) else [], _DETAILS, use_threads=False)
+    found = {name: table[name].take(variants) for table in (sites, details) for name in table.column_names}
+    ours, theirs = wanted.ids.take(rows), found.pop("variant_id")
+    same_id = pc.equal(ours, theirs)
+    both_rsids = pc.and_(pc.starts_with(ours, "rs"), pc.starts_with(theirs, "rs"))
+    ids = {"same_id": same_id, "other_rsid": pc.and_not(both_rsids, same_id)}
+    return pa.table({"at": wanted.labels[rows], **found, **ids})
+
+
+def _equal_keys(ordered: NDArray[np.int64], keys: NDArray[np.int64]) -> tuple[NDArray[np.intp], ...]:
+    """Every pair of places at which the two hold the same key."""
+    order = np.argsort(keys, kind="stable")
+    keys = keys[order]
+    within = np.arange(ordered.searchsorted(keys[0]), ordered.searchsorted(keys[-1], "right"))
+    first = keys.searchsorted(ordered[within])
+    counts = keys.searchsorted(ordered[within], "right") - first
+    run_starts = np.cumsum(counts) - counts
+    return within.repeat(counts), order[np.repeat(first - run_starts, counts) + np.arange(counts.sum())]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from prsight.analyses.scoring_clumps import clump_match
-from prsight.analyses.scoring_match import match_in, shared_positions
+from prsight.analyses.scoring_match import match_in
 from prsight.analyses.scoring_sums import sum_terms
 from prsight.genetics.match_report import MatchReport, report_match
 from prsight.genetics.terms import alt_terms, through_apoe
@@ -36,7 +36,7 @@ def score_set(
     if weights.is_summary:
         progress(0, "Clumping")
         report = replace(report, match=clump_match(study, report))
-    terms = alt_terms(weights.rows, report.match.applied(), shared_positions(study))
+    terms = alt_terms(weights.rows, report.match)
     members = _members(report, name)
     raw = _raw_scores(study, terms, from_apoe, members, part(progress, 0.1, 1))
     chosen = _default_threshold(members, terms) if weights.is_summary else None

@@ -63,6 +63,8 @@ def _sum_block(study: Study, task: _Task) -> Floats:
     sums = np.zeros((block.n_samples, weights.shape[1]))
     for column, (weight, bend) in enumerate(zip(weights.T, bends.T, strict=True)):
         counts = (weight != 0) | (bend != 0)
+        if not counts.any():
+            continue
         rows = slice(None) if counts.all() else np.flatnonzero(counts)
         chosen = GenotypeBlock(variant_index[rows], block.data[rows], block.packed, block.n_samples)
         sums[:, column] = block_sums(chosen, weight[rows], means[rows], bend[rows])

@@ -8,7 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from prsight.errors import InputError
-from prsight.genetics.matching import FATE_NAMES, HUMAN_BUILDS, Fate, Match
+from prsight.genetics.builds import HUMAN_BUILDS
+from prsight.genetics.matching import FATE_NAMES, Fate, Match
 from prsight.genetics.weights import Weights, apoe_snp_rows, in_apoe, names_apoe_type
 
 DEFAULT_MIN_MATCH = 0.75

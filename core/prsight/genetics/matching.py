@@ -1,7 +1,7 @@
 """Giving every row of a weights file a fate, and a study variant where it has one."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
@@ -9,11 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from prsight.genetics.alleles import Fit, fit_alleles
-from prsight.genetics.weights import Weights, names_apoe_type, per_distinct
+from prsight.genetics.builds import HUMAN_BUILDS
+from prsight.genetics.weights import Weights, concat_rows, names_apoe_type, per_distinct
 
 # Tools anchor an indel differently, so with the same rsID and alleles its position may be this far off.
 INDEL_SLACK = 50
-HUMAN_BUILDS = ("GRCh37", "GRCh38")
 
 
 class Fate(IntEnum):
@@ -41,7 +41,7 @@ FATE_NAMES = {
     Fate.APOE_GENOTYPE: "applied through the APOE genotype",
     Fate.CLUMPED: "clumped with a stronger variant",
     Fate.APOE_REGION: "in the APOE region",
-    Fate.FAILED_QC: "poorly genotyped",
+    Fate.FAILED_QC: "failed QC",
     Fate.ABSENT: "not in the study",
     Fate.OTHER_ALLELES: "different alleles in the study",
     Fate.ELSEWHERE: "rsID at another position",
@@ -63,6 +63,7 @@ Lookup = Callable[[pd.DataFrame], pd.DataFrame]
 class Match:
     fate: NDArray[np.int8]  # one for each row of the weights
     pairs: pd.DataFrame  # a row's chosen pair, with effect_is_alt; in variant order
+    neighbours: pd.DataFrame  # study variants that share a position, one of them in `pairs`
     by_position: bool
 
     def applied(self) -> pd.DataFrame:
@@ -73,14 +74,16 @@ class Match:
     def with_fate(self, rows: NDArray[np.intp], fate: Fate) -> "Match":
         changed = self.fate.copy()
         changed[rows] = fate
-        return Match(changed, self.pairs, self.by_position)
+        return replace(self, fate=changed)
 
 
 def match_weights(weights: Weights, build: str | None, at_position: Lookup, with_id: Lookup) -> Match:
     """Match by position and alleles in the same build, and otherwise by ID and alleles."""
     rows = weights.rows
     fate = _fates_before_matching(rows)
-    pairs, by_position = _candidates(weights, build, fate == Fate.ABSENT, at_position, with_id)
+    at_site, by_id = _candidates(weights, build, fate == Fate.ABSENT, at_position, with_id)
+    by_position = at_site is not None
+    pairs = _stacked(at_site, by_id)
     fits, placed = pairs["fit"].to_numpy() > 0, pairs["placed"].to_numpy()
     at = pairs["at"].to_numpy()
     fate[at[~placed]] = Fate.ELSEWHERE
@@ -96,10 +99,29 @@ def match_weights(weights: Weights, build: str | None, at_position: Lookup, with
     fate[at[np.isnan(pairs["alt_frequency"].to_numpy())]] = Fate.NO_CALLS
     fate[ambiguous] = Fate.AMBIGUOUS
 
-    pairs = pairs.assign(effect_is_alt=(fit & Fit.EFFECT_IS_ALT) > 0)
+    pairs = pairs.copy(deep=False)
+    pairs["effect_is_alt"] = (fit & Fit.EFFECT_IS_ALT) > 0
     if not pairs["variant_index"].is_monotonic_increasing:
         pairs = pairs.sort_values("variant_index", kind="stable")
-    return _without_repeats(Match(fate, pairs, by_position), rows)
+    neighbours = sharing_a_position(_stacked(at_site, _around(by_id, at_position)))
+    return _without_repeats(Match(fate, pairs, neighbours, by_position), rows)
+
+
+def sharing_a_position(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Of the variants that a lookup by position found, those that are not alone there."""
+    at = pairs["at"].to_numpy()
+    return pairs[np.bincount(at)[at] > 1].drop_duplicates("variant_index").sort_values("variant_index")
+
+
+def _around(by_id: pd.DataFrame | None, at_position: Lookup) -> pd.DataFrame | None:
+    if by_id is None:
+        return None
+    return at_position(by_id.set_index("at").assign(variant_id="")).assign(fit=0, placed=True)
+
+
+def _stacked(*frames: pd.DataFrame | None) -> pd.DataFrame:
+    given = [frame for frame in frames if frame is not None]
+    return concat_rows([frame for frame in given if len(frame)] or given[:1])
 
 
 def _fates_before_matching(rows: pd.DataFrame) -> NDArray[np.int8]:
@@ -112,8 +134,11 @@ def _fates_before_matching(rows: pd.DataFrame) -> NDArray[np.int8]:
 
 def _candidates(
     weights: Weights, build: str | None, wanted: NDArray[np.bool_], at_position: Lookup, with_id: Lookup
-) -> tuple[pd.DataFrame, bool]:
-    """Pairs with their `fit`, and `placed` unless the row's own position rules the variant out."""
+) -> tuple[pd.DataFrame | None, pd.DataFrame | None]:
+    """The pairs found by position and by ID, where each was needed.
+
+    They gain `fit`, and `placed` unless the row's own position rules the variant out.
+    """
     rows = weights.rows
     wanted = wanted & ~names_apoe_type(rows)
     located = wanted & (rows["pos"].to_numpy() > 0)
@@ -123,17 +148,18 @@ def _candidates(
         return _with_fit(rows, lookup(rows if chosen.all() else rows[chosen]))
 
     if build in HUMAN_BUILDS and weights.build in (build, None) and located.any():
-        by_position = look_up(at_position, located).assign(placed=True)
+        by_position = look_up(at_position, located)
+        by_position["placed"] = True
         found = _has_fit(by_position, len(rows))
         if not (named & ~found).any():
-            return by_position, True
+            return by_position, None
         by_id = look_up(with_id, named & ~found)
         # A file that does not state its build is in the study's if positions find more than IDs alone.
         if weights.build == build or found.sum() >= (_has_fit(by_id, len(rows)) & located).sum():
             by_id["placed"] = _is_placed(rows, by_id, trust_positions=True)
-            return pd.concat([by_position, by_id], ignore_index=True) if len(by_id) else by_position, True
+            return by_position, by_id
     by_id = look_up(with_id, named)
-    return by_id.assign(placed=_is_placed(rows, by_id, trust_positions=False)), False
+    return None, by_id.assign(placed=_is_placed(rows, by_id, trust_positions=False))
 
 
 def _with_fit(rows: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:

@@ -30,13 +30,17 @@ def block_sums(block: GenotypeBlock, weights: Floats, means: Floats, bends: Floa
 def _packed_sums(data: NDArray[np.uint8], by_code: Floats) -> Floats:
     """Regroup a person's calls at four variants into one byte, and look their sum up in a table of 256."""
     width = data.shape[1]
-    sums = np.zeros((4, width))
-    for span in spans(len(data), 4 * max(_STEP_BYTES // (4 * max(width, 256)), 1)):
+    step = max(min(_STEP_BYTES // (4 * max(width, 256)), len(data) // 4), 1)
+    # A place in the tables is 256 × table + code, so only its lowest byte is ever rewritten.
+    places = np.repeat(256 * np.arange(step, dtype="<i8")[:, None], width, axis=1)
+    lowest_bytes, found, sums = places.view(np.uint8)[:, ::8], np.empty((step, width)), np.zeros((4, width))
+    for span in spans(len(data), 4 * step):
         calls = _quarters(data[span.start : span.stop])
         tables = _sums_of_four(_quarters(by_code[span.start : span.stop]))
-        table_start = 256 * np.arange(len(tables))[:, None]
+        count = len(tables)
         for person, codes in enumerate(_by_person(*calls)):
-            sums[person] += tables.take(codes + table_start, mode="wrap").sum(axis=0)
+            lowest_bytes[:count] = codes
+            sums[person] += np.ones(count) @ tables.take(places[:count], out=found[:count], mode="clip")
     return sums.T.ravel()
 
 

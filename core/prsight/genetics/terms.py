@@ -9,12 +9,12 @@ from prsight.genetics.matching import Fate, Match
 from prsight.genetics.weights import Weights, apoe_snp_rows, names_apoe_type
 
 
-def alt_terms(rows: pd.DataFrame, pairs: pd.DataFrame, neighbours: pd.DataFrame) -> pd.DataFrame:
+def alt_terms(rows: pd.DataFrame, match: Match) -> pd.DataFrame:
     """at, variant_index, effect_is_alt, mean, offset, alt_weight and bend, in variant order.
 
     With d copies of ALT, a term adds offset + alt_weight × d + bend × max(d − 1, 0).
-    `neighbours` are the study's variants that share their position with another.
     """
+    pairs = match.applied()
     at, is_alt = pairs["at"].to_numpy(), pairs["effect_is_alt"].to_numpy()
     weight = rows["weight"].to_numpy()[at]
     base, bend = (
@@ -32,16 +32,16 @@ def alt_terms(rows: pd.DataFrame, pairs: pd.DataFrame, neighbours: pd.DataFrame)
         },
         copy=False,
     )
-    others = other_alts(neighbours)
-    if others.empty:
+    if match.neighbours.empty:
         return terms
+    others = _other_alts(match.neighbours.astype({"ref": str, "alt": str}))
     # At a site with several ALTs, a person's copies of REF are two less all of them.
     counting_ref = terms[~is_alt & (bend == 0)].drop(columns="mean").merge(others, on="variant_index")
     extra = counting_ref.assign(variant_index=counting_ref["other_index"], offset=0.0)[terms.columns]
     return pd.concat([terms, extra]).sort_values("variant_index", kind="stable", ignore_index=True)
 
 
-def other_alts(neighbours: pd.DataFrame) -> pd.DataFrame:
+def _other_alts(neighbours: pd.DataFrame) -> pd.DataFrame:
     """For each variant of a multi-allelic site, the site's other ALTs: variant_index, other_index, mean."""
     known = neighbours[(neighbours["alt"] != UNKNOWN_ALLELE) & neighbours["alt_frequency"].notna()]
     # An insertion after a base does not replace it, so SNPs and indels are separate sites.

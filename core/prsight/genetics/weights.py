@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.types import union_categoricals
 
 from prsight.genetics.apoe import APOE_CHROM, APOE_SNPS, in_apoe_region
 
@@ -76,6 +77,18 @@ def apoe_snp_rows(weights: Weights) -> dict[str, NDArray[np.bool_]]:
             unnamed = ~rows["variant_id"].str.startswith("rs").to_numpy(bool)
             found[rsid] = named | (unnamed & on_chromosome & np.isin(pos, list(snp.positions.values())))
     return found
+
+
+def concat_rows(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    """Unlike `pd.concat`, keeps columns categorical when their categories differ."""
+    if len(frames) == 1:
+        return frames[0]
+    columns = {}
+    for name, dtype in frames[0].dtypes.items():
+        pieces = [frame[name] for frame in frames]
+        is_categorical = isinstance(dtype, pd.CategoricalDtype)
+        columns[name] = union_categoricals(pieces) if is_categorical else pd.concat(pieces, ignore_index=True)
+    return pd.DataFrame(columns, copy=False)
 
 
 def per_distinct(function: Callable[..., Any], *columns: pd.Series) -> NDArray[Any]:

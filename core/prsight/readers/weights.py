@@ -2,19 +2,20 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import union_categoricals
 
 from prsight.errors import InputError
 from prsight.genetics.published import alzheimer_variants
-from prsight.genetics.weights import Weights
+from prsight.genetics.weights import Weights, concat_rows
 from prsight.readers import summary_statistics, weights_effects, weights_variants
-from prsight.readers.text import TextTable, read_delimited
+from prsight.readers.tables import read_table
+from prsight.readers.text import TextTable, read_in_parts
 from prsight.readers.weights_effects import EffectColumns, refuse_complex_rows
 from prsight.readers.weights_header import read_header
 from prsight.readers.weights_variants import VariantColumns
@@ -37,11 +38,8 @@ _HEADERLESS = {
 
 def read_weights(path: str | Path, study_build: str | None = None) -> Weights:
     """Where the file has positions in several builds, those in `study_build` are kept."""
-    parts = iter([read_delimited(Path(path).expanduser(), header_words=_HEADER_WORDS)])
+    parts = _parts(Path(path).expanduser())
     first = next(parts)
-    if names := _conventional_names(first):
-        parts = (_named(part, names, starts_file=part is first) for part in chain([first], parts))
-        first = next(parts)
     header = read_header(first.preamble)
     variants, effects = VariantColumns.of(first, header, study_build), EffectColumns.of(first, header)
     is_summary = not effects.are_final and summary_statistics.p_column(first) is not None
@@ -56,7 +54,7 @@ def read_weights(path: str | Path, study_build: str | None = None) -> Weights:
         set_aside.update(counts)
         if sum(map(len, frames)) > MAX_WEIGHTS:
             raise InputError(f"{first.name} has more than the limit of {MAX_WEIGHTS:,} weights.")
-    rows, notes = effects.finish(first.name, _joined(frames))
+    rows, notes = effects.finish(first.name, concat_rows(frames))
     if rows["weight"].isna().all():
         what = f"variant with p ≤ {max(summary_statistics.THRESHOLDS):g}" if set_aside.total() else "weights"
         raise InputError(f"{first.name} has no {what}.")
@@ -86,6 +84,15 @@ def bundled_weights(study_build: str | None) -> Weights:
     return Weights("The bundled Alzheimer score", rows, build, {})
 
 
+def _parts(path: Path) -> Iterator[TextTable]:
+    if path.suffix.lower() in (".xlsx", ".xls", ".parquet"):
+        yield read_table(path, header_words=_HEADER_WORDS)
+        return
+    for number, part in enumerate(read_in_parts(path, header_words=_HEADER_WORDS)):
+        names = _conventional_names(part)
+        yield _named(part, names, starts_file=number == 0) if names else part
+
+
 def _rows(table: TextTable, variants: VariantColumns, effects: EffectColumns) -> pd.DataFrame:
     rows = variants.read(table)
     refuse_complex_rows(table, rows)
@@ -109,17 +116,6 @@ def _summary_rows(
     rows = variants.read(replace(table, cells=table.cells[keep]))
     effect = effect.assign(neg_log10_p=neg_log10_p)[keep].reset_index(drop=True)
     return pd.concat([rows, effect], axis=1), set_aside
-
-
-def _joined(frames: list[pd.DataFrame]) -> pd.DataFrame:
-    if len(frames) == 1:
-        return frames[0]
-    columns = {}
-    for name, dtype in frames[0].dtypes.items():
-        pieces = [frame[name] for frame in frames]
-        is_categorical = isinstance(dtype, pd.CategoricalDtype)
-        columns[name] = union_categoricals(pieces) if is_categorical else pd.concat(pieces, ignore_index=True)
-    return pd.DataFrame(columns, copy=False)
 
 
 def _conventional_names(table: TextTable) -> tuple[str, ...] | None:

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from prsight.errors import InputError
+from prsight.readers.genotypes.source import chromosome_name
 from prsight.readers.text import TextTable
 from prsight.readers.values import MISSING, numbers, parse_numbers
 from prsight.readers.weights_header import BUILD_SPELLINGS, Header
@@ -27,7 +28,6 @@ _FREQUENCY += ("af_allele2", "af_alt", "frequency", "freq", "frq", "maf")
 
 HEADER_WORDS = frozenset((*_ID, *_CHROM, *_POS, *_EFFECT))
 
-_CHROM_CODES = {"23": "X", "24": "Y", "26": "MT", "M": "MT"}
 _LOCATED_ID = r"^(?:[Cc]hr)?([0-9]{1,2}|[XY])[:_]([0-9]{1,10})(?:[:_].*)?$"
 _APOE_TYPE = re.compile(r"(?:APOE)?[\s_*-]*[EΕ]([234])(?:[\s/]*(?:APOE)?[\s_*-]*[EΕ]?([234]))?")
 _MAX_POSITION = 2**31 - 1
@@ -152,8 +152,8 @@ def _position_columns(
 
 
 def _chromosome(text: str) -> str:
-    name = text.upper().removeprefix("CHR").strip().removesuffix(".0").lstrip("0")
-    return "" if text.lower() in MISSING else _CHROM_CODES.get(name, name)
+    name = chromosome_name(text.replace(" ", "").removesuffix(".0"))
+    return "" if text.lower() in MISSING or name == "0" else name
 
 
 def _allele(text: str) -> str:
