@@ -46,7 +46,8 @@ def test_varimax_equals_r(rscript, tmp_path, rng):
 def test_components_equal_r_and_point_to_their_pathology(rscript, tmp_path, rng):
     measures, covariates, truth = biomarkers(rng)
     np.savetxt(tmp_path / "d.txt", np.hstack([covariates, measures]))
-    code = """d <- as.matrix(read.table("d.txt")); p <- prcomp(resid(lm(d[, -(1:3)] ~ d[, 1:3])), scale. = TRUE)
+    code = """d <- as.matrix(read.table("d.txt"))
+    p <- prcomp(resid(lm(d[, -(1:3)] ~ d[, 1:3])), scale. = TRUE)
     turn <- varimax(p$rotation[, 1:4] %*% diag(p$sdev[1:4]))$rotmat
     cat(format(scale(p$x[, 1:4]) %*% turn, digits = 12))"""
     expected = np.array(rscript("-e", code, cwd=tmp_path).split(), dtype=float).reshape(4, -1)
@@ -191,7 +192,8 @@ def test_scores_are_named_after_their_domains():
 @pytest.mark.parametrize(
     "options",
     [{"bootstraps": 0}, {"thresholds": [0]}, {"thresholds": []}, {"thresholds": [np.nan]}, {"clump_r2": 2},
-     {"seed": -1}, {"markers": []}, {"markers": [{"name": "x"}]}, {"markers": DEFAULT_MARKERS * 2}, {"boots": 5}],
+     {"seed": -1}, {"markers": []}, {"markers": [{"name": "x"}]}, {"markers": DEFAULT_MARKERS * 2},
+     {"boots": 5}],
 )  # fmt: skip
 def test_bad_settings_get_a_message(options):
     with pytest.raises(InputError):

@@ -44,7 +44,8 @@ def test_a_bootstrap_equals_glmnet_on_the_repeated_rows(rscript, tmp_path, peopl
     counts = bootstrap_counts(people, 1, 0, "selection")
     path = penalty_path(lasso, np.ones(people))[:steps]
     code = """rows <- rep(seq_along(y), counts)
-    fit <- glmnet(x[rows, ], y[rows], penalty.factor = penalised, lambda = lambda, thresh = 1e-18, maxit = 1e8)
+    fit <- glmnet(x[rows, ], y[rows], penalty.factor = penalised, lambda = lambda,
+                  thresh = 1e-18, maxit = 1e8)
     cat(format(fit$beta[-(1:3), length(lambda)], digits = 12))"""
     expected = in_r(rscript, tmp_path, code, [outcome, counts[0], counts[0], covariates, calls.T], path)
     found = fit_lasso(lasso, counts, path[-1:])[0]

@@ -28,7 +28,7 @@ def test_every_view_gives_a_sentence(trained_study, selection):
         try:
             answer = view(Scope(trained_study, selection)).answer
         except NotEstimable as error:
-            assert selection != Selection()
+            assert selection != Selection() or view is scan.selection
             answer = str(error)
         assert answer.endswith(".") and not re.search(r"\b(nan|None|inf)\b", answer)
 

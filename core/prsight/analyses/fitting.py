@@ -1,7 +1,7 @@
 """Fit every component at every threshold. Each fit is stored as it ends, so a stopped run resumes."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 import pandas as pd
@@ -52,7 +52,7 @@ def _fit_problem(study: Study, settings: TrainingSettings, problem: Problem) -> 
 @cached(version=1, scores=False, durable=True)
 def fit_threshold(study: Study, settings: TrainingSettings, domain: str, threshold: float) -> ThresholdFit:
     sample = discovery_sample(study, settings.for_scan())
-    leads = _leads_at(scan_and_clump(study, settings.for_scan()), domain, threshold)
+    leads = _leads_at(_stored_scan(study, settings.for_scan()), domain, threshold)
     indices, rows = leads["variant_index"].to_numpy(), sample.training
     snps, alt_frequency = read_centred(study, indices, sample.samples[rows])
     covariates, apoe = sample.covariates.to_numpy(float)[rows], sample.apoe.to_numpy(float)[rows]
@@ -70,6 +70,12 @@ def fit_threshold(study: Study, settings: TrainingSettings, domain: str, thresho
         fit.ridge_penalty,
         fit.singular_bootstraps,
     )
+
+
+@lru_cache(maxsize=1)
+def _stored_scan(study: Study, settings: TrainingSettings) -> Scan:
+    """Read once by each worker, instead of once for each fit."""
+    return scan_and_clump(study, settings)
 
 
 def _leads_at(scan: Scan, domain: str, threshold: float) -> pd.DataFrame:

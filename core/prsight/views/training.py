@@ -48,13 +48,13 @@ def summary(scope: Scope) -> Panel:
 def _verdict(run: TrainedRun, chosen: pd.DataFrame) -> str:
     beyond = " beyond APOE" if run.has_apoe else ""
     found = chosen[chosen["component"].isin(run.domains_with_signal())]
-    gains = _listed(
-        f"{100 * row.beyond_apoe:.1f} for {_in_sentence(row.component)}" for row in found.itertuples()
-    )
-    if len(found) and not run.settings.protocol.scan_training_only:
-        return f"The SNPs seem to add points of R²{beyond} ({gains}), but these people were in the scan."
     if len(found):
-        return f"There is polygenic signal{beyond}. In validation the SNPs add points of R²: {gains}."
+        gains = _listed(
+            f"{100 * row.beyond_apoe:.1f} for {_in_sentence(row.component)}" for row in found.itertuples()
+        )
+        if run.settings.protocol.scan_training_only:
+            return f"There is polygenic signal{beyond}. In validation the SNPs add points of R²: {gains}."
+        return f"The SNPs seem to add points of R²{beyond} ({gains}), but these people were in the scan."
     answer = (
         f"No polygenic signal{beyond} stands out in a scan of {run.stored.details['n_scanned']:,} people."
     )
