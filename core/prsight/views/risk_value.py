@@ -27,7 +27,11 @@ def verdict_sentence(result: AddedValue) -> str:
         "too few events": f"There are too few events to tell whether the score adds to {basics}",
     }
     change = f"{gain.value:+.3f}, 95% CI {gain.low:+.3f} to {gain.high:+.3f}".replace("-", "−")
-    return f"{verdicts[result.verdict]} (C-index {change})."
+    sentence = verdicts[result.verdict]
+    if result.verdict == "no detectable gain" and result.hazard.low > 1:
+        # Without this, thirds that plainly differ would seem to contradict the verdict.
+        sentence = f"The score carries some risk beyond {basics}, but no detectable gain in prediction"
+    return f"{sentence} (C-index {change})."
 
 
 @view("What the score adds")
