@@ -12,7 +12,7 @@ from prsight.analyses.scanning import scan_and_clump, scan_blocks, scan_model
 from prsight.analyses.selection import Selection
 from prsight.analyses.trained_scores import assemble
 from prsight.analyses.training_record import run_details, run_tables
-from prsight.analyses.training_results import check_has_markers, check_trainable, trained_run
+from prsight.analyses.training_results import settings_for, trained_run
 from prsight.endophenotype.assembly import best_threshold
 from prsight.endophenotype.settings import TrainingSettings
 from prsight.errors import InputError
@@ -40,12 +40,8 @@ def train(
     `options` are min_maf, clump_r2, clump_kb, keep_frequency, folds and retune: see `TrainingSettings`.
     """
     study = as_study(study)
-    check_trainable(study)
-    if markers is None:
-        check_has_markers(study)
-        markers = study.markers
     named = {"protocol": protocol, "bootstraps": bootstraps, "seed": seed, "thresholds": thresholds}
-    settings = TrainingSettings.from_options({"markers": markers, **named, **options})
+    settings = settings_for(study, {"markers": markers, **named, **options})
     trained = save_scores(study, build_scores(study, settings, part(progress, 0, 0.98)))
     progress(1, "Stored the scores")
     return trained

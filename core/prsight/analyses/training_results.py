@@ -1,7 +1,9 @@
 """Read back a finished training run. Nothing here fits anything, so pages stay quick."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 import pandas as pd
 
@@ -57,12 +59,17 @@ def check_trainable(study: Study) -> None:
         raise NotApplicable("Building a score needs measures such as biomarkers, and this study has none.")
 
 
-def check_has_markers(study: Study) -> None:
+def settings_for(study: Study, options: Mapping[str, Any]) -> TrainingSettings:
+    """The options of `train`, with the study's own markers where none are given."""
+    check_trainable(study)
+    if options.get("markers") is not None:
+        return TrainingSettings.from_options(options)
     if not study.markers:
         raise NotApplicable(
             "This study has none of the default biomarkers. Say which measures make up each domain, "
             "in the column map or on the page that builds scores."
         )
+    return TrainingSettings.from_options({**options, "markers": study.markers})
 
 
 def trained_runs(study: Study) -> dict[str, TrainedRun]:
@@ -79,11 +86,9 @@ def trained_run(study: Study, protocol: str) -> TrainedRun:
     runs = trained_runs(study)
     if protocol in runs:
         return runs[protocol]
-    check_trainable(study)
     # With the other protocol's settings, the two runs differ in nothing else.
     options = next((run.settings.as_options() for run in runs.values()), {})
-    if not options:
-        check_has_markers(study)
+    settings_for(study, options)  # Training is not offered where it would be refused.
     message = f"No scores have been trained under the {protocol} protocol yet."
     raise NotComputed(message, "train", **{**options, "protocol": protocol})
 

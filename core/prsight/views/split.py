@@ -5,8 +5,7 @@ from typing import Any
 import pandas as pd
 
 from prsight.analyses.training_plan import plan_training
-from prsight.analyses.training_results import trained_run
-from prsight.endophenotype.settings import TrainingSettings
+from prsight.analyses.training_results import settings_for, trained_run
 from prsight.endophenotype.split import SPLITS
 from prsight.figures import training as figures
 from prsight.labels import apoe_label, format_threshold
@@ -24,8 +23,8 @@ _CATEGORIES = {
 
 @view("What this sample can detect")
 def outlook(scope: Scope, **options: Any) -> Panel:
-    """`options` are all those of `train`."""
-    settings = TrainingSettings.from_options(options)
+    """`options` are those of `train`."""
+    settings = settings_for(scope.study, {"protocol": scope.selection.protocol, **options})
     plan = plan_training(scope.study, settings)
     strictest = plan.outlook.set_index("threshold").loc[min(settings.thresholds)]
     loosest = plan.outlook.set_index("threshold").loc[max(settings.thresholds)]
