@@ -81,7 +81,7 @@ def profile(study: Study, selection: Selection, participant_id: str) -> Profile:
 
 
 def role_in(study: Study, selection: Selection, name: str, participant_id: str) -> str:
-    """Whether the score was fitted on them ("training"), tuned on them ("validation") or neither (empty)."""
+    """Their part in building the score: "training", "validation", "relative" or none (empty)."""
     if name == APOE_ALONE:
         return ""
     if study.has("gwas_members"):
@@ -95,7 +95,9 @@ def role_in(study: Study, selection: Selection, name: str, participant_id: str) 
     role = study.query(f"SELECT split, fitted FROM {roles} WHERE participant_id = ?", [participant_id])
     if role["fitted"].any():
         return "training"
-    return "validation" if (role["split"] == "validation").any() else ""
+    # Families are kept together, so the training split also holds people whom no fit used.
+    split = role["split"].iloc[0] if len(role) else None
+    return {"validation": "validation", "training": "relative"}.get(split, "")
 
 
 def own_course(study: Study, selection: Selection, participant_id: str, measure: str) -> OwnCourse:

@@ -3,7 +3,8 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from prsight.figures.style import DIAGNOSIS_COLOURS, DIVERGING, new_figure, plain, translucent
+from prsight.figures.cells import cell_axis, cells
+from prsight.figures.style import DIAGNOSIS_COLOURS, new_figure, plain, translucent
 from prsight.labels import score_label, short_score_label
 
 STAGE_NAMES = {"CN": "Unimpaired", "MCI": "MCI", "dementia": "Dementia"}
@@ -27,7 +28,10 @@ def boxes_by_diagnosis(table: pd.DataFrame) -> go.Figure:
             fillcolor=translucent(colour, 0.3),
             hoverinfo="y",
         )
-    labels = [plain(score_label(score)).replace(" PRS", "<br>PRS") for score in scores]
+    labels = [
+        plain(score_label(score)).replace("Neurodegen", "Neuro-<br>degen").replace(" PRS", "<br>PRS")
+        for score in scores
+    ]
     # One or two scores would otherwise get boxes as wide as the page.
     room = max(0.5, (4 - len(scores)) / 2)
     axis = {
@@ -42,29 +46,15 @@ def boxes_by_diagnosis(table: pd.DataFrame) -> go.Figure:
 def pair_square(table: pd.DataFrame, values: pd.Series, number_format: str, hover: str) -> go.Figure:
     """Rows are the table's `first` scores and columns its `second`. `values` lie between -1 and 1."""
     scores = table["first"].unique().tolist()
-    square = values.set_axis(pd.MultiIndex.from_frame(table[["first", "second"]])).unstack()
-    square = square.reindex(index=scores, columns=scores)
-    texts = square.map(lambda value: format(value, number_format).replace("-", "−"), na_action="ignore")
     labels = [plain(score_label(score)) for score in scores]
-    figure = new_figure(height=min(700, max(200, 50 + 40 * len(scores))))
-    figure.add_heatmap(
-        z=square.to_numpy().tolist(),
-        text=texts.fillna("").to_numpy().tolist(),
-        texttemplate="%{text}",
-        hovertext=[[hover.format(row=row, column=column) for column in labels] for row in labels],
-        hovertemplate="%{hovertext}: %{text}<extra></extra>",
-        hoverongaps=False,
-        zmin=-1,
-        zmax=1,
-        colorscale=DIVERGING,
-        showscale=False,
-        xgap=3,
-        ygap=3,
-    )
-    places = {"tickvals": list(range(len(scores))), "showgrid": False, "showline": False, "fixedrange": True}
+    x, y = table["second"].map(scores.index).tolist(), table["first"].map(scores.index).tolist()
+    texts = [format(value, number_format).replace("-", "−") if pd.notna(value) else "·" for value in values]
+    hovers = [hover.format(row=labels[row], column=labels[column]) for row, column in zip(y, x, strict=True)]
+    figure = new_figure(height=min(700, max(160, 50 + 38 * len(scores))))
+    figure.add_traces(cells(x, y, values.tolist(), text=texts, hovertext=hovers))
     figure.update_layout(
         margin={"t": 10},
-        xaxis={**places, "ticktext": [plain(short_score_label(score)) for score in scores], "side": "top"},
-        yaxis={**places, "ticktext": labels, "autorange": "reversed"},
+        xaxis=cell_axis([plain(short_score_label(score)) for score in scores]),
+        yaxis=cell_axis(labels, rows=True),
     )
     return figure

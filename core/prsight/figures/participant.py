@@ -5,6 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from prsight.analyses.participant import OwnCourse
+from prsight.figures.cells import cell_axis
 from prsight.figures.style import (
     BLUE,
     GROUP_COLOURS,
@@ -53,7 +54,7 @@ def profile_figure(scores: pd.DataFrame) -> go.Figure:
         showlegend=False,
         hovermode=False,
         xaxis={"range": [-6, 106], "tickvals": [0, 25, 50, 75, 100], "showgrid": False},
-        yaxis=_rows([score_label(score) for score in scores["score"]]),
+        yaxis=cell_axis([plain(score_label(score)) for score in scores["score"]], rows=True),
         shapes=[
             {**backdrop, "x0": start, "x1": start + 100 / 3, "fillcolor": translucent(colour, 0.09)}
             for start, _, colour in thirds
@@ -78,8 +79,12 @@ def contribution_figure(labels: list[str], contributions: list[float], rest: flo
         textposition="outside",
         cliponaxis=False,
     )
-    zero = {"zeroline": True, "zerolinecolor": NEUTRAL}
-    figure.update_layout(hovermode=False, margin={"t": 8}, xaxis=zero, yaxis=_rows(labels))
+    low, high = min(0, *contributions), max(0, *contributions)
+    room = 0.08 * (high - low)  # for the numbers beside the bars
+    zero = {"zeroline": True, "zerolinecolor": NEUTRAL, "range": [low - room, high + room]}
+    figure.update_layout(
+        hovermode=False, margin={"t": 8}, xaxis=zero, yaxis=cell_axis(list(map(plain, labels)), rows=True)
+    )
     return figure
 
 
@@ -120,14 +125,3 @@ def own_course_figure(course: OwnCourse) -> go.Figure:
     )
     figure.update_layout(legend={"traceorder": "reversed"})
     return figure
-
-
-def _rows(labels: list[str]) -> dict[str, object]:
-    return {
-        "tickvals": list(range(len(labels))),
-        "ticktext": [plain(label) for label in labels],
-        "range": [len(labels) - 0.5, -0.5],
-        "showgrid": False,
-        "showline": False,
-        "ticklabelstandoff": 8,
-    }

@@ -1,18 +1,20 @@
 """Fitted courses by score group, and the grid of every score against every measure."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from prsight.analyses.trajectory_groups import GroupTrajectories
-from prsight.figures.style import DIVERGING, GROUP_COLOURS, GROUP_NAMES, new_figure, plain, translucent
+from prsight.figures.cells import cell_axis, cells
+from prsight.figures.style import GROUP_COLOURS, GROUP_NAMES, new_figure, plain, translucent
 from prsight.labels import format_p, measure_label, measure_name, score_label, short_score_label
 from prsight.outcomes.effects import Z_95
 from prsight.outcomes.mixed_courses import Values
 
 SIGNIFICANT = 0.05
 SLOPE_YEARS = 10
-_STRONGEST_Z = 10
 
 
 def band(x: Values, low: Values, high: Values, colour: str, **trace: object) -> go.Scatter:
@@ -61,81 +63,50 @@ def trajectory_figure(result: GroupTrajectories) -> go.Figure:
 
 
 def grid_figure(table: pd.DataFrame) -> go.Figure:
-    """Levels on the left and slopes on the right. Each cell's marker carries its score and measure."""
+    """Levels on the left and slopes on the right. Each cell carries its score and measure, for a click."""
     scores, measures = table["score"].unique().tolist(), table["measure"].unique().tolist()
     figure = new_figure(height=max(200, 85 + 22 * len(measures)))
-    columns = {
-        "tickvals": list(range(len(scores))),
-        "ticktext": [plain(short_score_label(score)) for score in scores],
-        "range": [-0.5, len(scores) - 0.5],
-        "side": "top",
-        "showgrid": False,
-        "showline": False,
-        "fixedrange": True,
-        "tickfont": {"size": 12},
-    }
+    columns = cell_axis([plain(short_score_label(score)) for score in scores], size=12)
     figure.update_layout(
-        showlegend=False,
         margin={"t": 10, "r": 10, "b": 4},
         xaxis={**columns, "domain": [0, 0.49], "title": {"text": "Level at the first measurement"}},
         xaxis2={**columns, "domain": [0.51, 1], "title": {"text": f"Change over {SLOPE_YEARS} years"}},
-        yaxis={
-            "tickvals": list(range(len(measures))),
-            "ticktext": [plain(measure_name(measure)) for measure in measures],
-            "range": [len(measures) - 0.5, -0.5],
-            "showgrid": False,
-            "showline": False,
-            "fixedrange": True,
-            "tickfont": {"size": 13},
-        },
+        yaxis=cell_axis([plain(measure_name(measure)) for measure in measures], rows=True, size=13),
     )
     for term, axis, factor in (("level", "x", 1), ("slope", "x2", SLOPE_YEARS)):
-        cells = table[table["term"] == term]
-        x, y = cells["score"].map(scores.index), cells["measure"].map(measures.index)
-        figure.add_traces([_colours(cells, x, y, axis), _numbers(cells, x, y, axis, factor)])
+        rows = table[table["term"] == term]
+        traces = cells(
+            rows["score"].map(scores.index).tolist(),
+            rows["measure"].map(measures.index).tolist(),
+            _tints(rows).tolist(),
+            xaxis=axis,
+            size=11,
+            text=[_number(row, factor) for row in rows.itertuples()],
+            hovertext=[_details(row) for row in rows.itertuples()],
+            customdata=rows[["score", "measure"]].to_numpy().tolist(),
+        )
+        figure.add_traces(traces)
     return figure
 
 
-def _colours(cells: pd.DataFrame, x: pd.Series, y: pd.Series, axis: str) -> go.Heatmap:
-    return go.Heatmap(
-        x=x.tolist(),
-        y=y.tolist(),
-        z=(cells["estimate"] / cells["se"]).clip(-_STRONGEST_Z, _STRONGEST_Z).tolist(),
-        xaxis=axis,
-        # Short of the scale's ends, so that the numbers stay legible in light and in dark.
-        zmin=-1.4 * _STRONGEST_Z,
-        zmax=1.4 * _STRONGEST_Z,
-        colorscale=DIVERGING,
-        showscale=False,
-        xgap=2,
-        ygap=2,
-        hoverinfo="skip",
-    )
+def _tints(rows: pd.DataFrame) -> pd.Series:
+    """By size among the effects that pass the false discovery rate; the others stay clear."""
+    found = rows["standardised"].where(rows["p_fdr"] < SIGNIFICANT)
+    return (found / found.abs().max()).fillna(0)
 
 
-def _numbers(cells: pd.DataFrame, x: pd.Series, y: pd.Series, axis: str, factor: int) -> go.Scatter:
-    """A heatmap cannot be clicked, so each cell also has an unseen marker."""
-    texts, hovers = [], []
-    for cell in cells.itertuples():
-        title = plain(f"{score_label(cell.score)} and {measure_name(cell.measure)}")
-        if cell.problem:
-            texts.append("·")
-            hovers.append(f"{title}<br>{plain(cell.problem)}")
-            continue
-        number = f"{round(factor * cell.standardised, 2) + 0:.2f}".replace("-", "−")
-        texts.append(f"<b>{number}</b>" if cell.p_fdr < SIGNIFICANT else number)
-        texts[-1] += "*" if cell.p_bonferroni < SIGNIFICANT else ""
-        explained = f"marginal R² {cell.r2_base:.1%} without the score, {cell.r2_full:.1%} with it"
-        hovers.append(f"{title}<br>{plain(format_p(cell.p))}, n = {cell.n:,}<br>{explained}")
-    return go.Scatter(
-        x=x.tolist(),
-        y=y.tolist(),
-        xaxis=axis,
-        mode="markers+text",
-        marker={"symbol": "square", "size": 22, "color": "rgba(0, 0, 0, 0)"},
-        text=texts,
-        textfont={"size": 11},
-        customdata=cells[["score", "measure"]].to_numpy().tolist(),
-        hovertext=hovers,
-        hoverinfo="text",
-    )
+def _number(row: Any, factor: int) -> str:
+    if row.problem:
+        return "·"
+    number = f"{factor * row.standardised:z.2f}".replace("-", "−")
+    return number + ("*" if row.p_bonferroni < SIGNIFICANT else "")
+
+
+def _details(row: Any) -> str:
+    lines = [f"{score_label(row.score)} and {measure_name(row.measure)}"]
+    if row.problem:
+        lines.append(row.problem)
+    else:
+        lines.append(f"{format_p(row.p)}, n = {row.n:,}")
+        lines.append(f"Marginal R² {row.r2_base:.1%} without the score, {row.r2_full:.1%} with it")
+    return "<br>".join(map(plain, lines))

@@ -20,6 +20,10 @@ _MOST_HALVINGS = 30
 _TOLERANCE = 1e-10
 # Nearer than this, in deviance a person, exact curvature beats the expected kind.
 _NEAR = 0.02
+_NO_MAXIMUM = (
+    "The mixed model does not converge. The usual causes are a wildly wrong value, "
+    "or a measure that hardly changes."
+)
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,7 @@ class MixedModel:
             if gain < _TOLERANCE * self._observations:
                 return self._result(point, level, slope)
             point = self._downhill(point, step, level, slope)
-        raise NotEstimable("The mixed model does not converge in these people.")
+        raise NotEstimable(_NO_MAXIMUM)
 
     def _first_guess(self) -> Values:
         courses = self._courses
@@ -91,7 +95,7 @@ class MixedModel:
             trial = self._at(point.ratio + step / 2**halvings, level, slope)
             if trial.deviance < point.deviance:
                 return trial
-        raise NotEstimable("The mixed model does not converge in these people.")
+        raise NotEstimable(_NO_MAXIMUM)
 
     def _weights(self, ratio: Values) -> tuple[Values, float]:
         """Each person's W as three rows, and the summed log determinants of their covariances."""

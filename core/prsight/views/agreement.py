@@ -37,7 +37,7 @@ def correlations(scope: Scope) -> Panel:
     name = _subject(scope, table["first"])
     others = table[table["first"] == name].sort_values("r", key=abs, ascending=False)
     ends = [
-        f"{score_label(row.second)} (r = {row.r:.2f})".replace("= -", "= −") for row in others.itertuples()
+        f"{score_label(row.second)} (r = {row.r:z.2f})".replace("= -", "= −") for row in others.itertuples()
     ]
     link = f"most like {ends[0]} and least like {ends[-1]}" if len(ends) > 1 else f"compared with {ends[0]}"
     answer = f"In {result.people:,} {subset_people(scope.selection.subset)}, {score_label(name)} is {link}."
@@ -45,7 +45,7 @@ def correlations(scope: Scope) -> Panel:
         "Pearson's correlation: 1 means that two scores say the same, and 0 that they are unrelated. Scores "
         "that include APOE correlate through it; switch APOE off to compare the rest."
     )
-    figure = pair_square(table, table["r"], ".2f", "{row} and {column}")
+    figure = pair_square(table, table["r"], "z.2f", "{row} and {column}")
     readable = _each_pair_once(table).rename(columns={**_PAIR, "r": "Correlation", **_INTERVAL})
     return Panel(answer, figure, readable, caption, result.notes)
 
@@ -63,7 +63,7 @@ def top_group(scope: Scope, *, percent: int = 10) -> Panel:
     ends = [f"{row.share:.0%} on {score_label(row.second)}" for row in others.itertuples()]
     answer = (
         f"Of the {others['in_first'].iloc[0]:,.0f} {subset_people(scope.selection.subset)} in the "
-        f"{top_label(percent).lower()} on {score_label(name)}, the share who are there on another score too "
+        f"{top_label(percent).lower()} on {score_label(name)}, the share also there on another score "
         + (f"runs from {ends[-1]} to {ends[0]}." if len(ends) > 1 else f"is {ends[0]}.")
     )
     caption = (
@@ -99,8 +99,9 @@ def _separation(scope: Scope, table: pd.DataFrame) -> str:
     gap, margin = worse["mean"] - milder["mean"], Z_95 * np.hypot(worse["se"], milder["se"])
     name, widest = _subject(scope, table["score"]), gap.abs().idxmax()
     who = {"CN": "the unimpaired", "MCI": "people with MCI", "dementia": "people with dementia"}
-    difference = format_interval(gap[name], gap[name] - margin[name], gap[name] + margin[name])
-    answer = f"On {score_label(name)}, {who[stages[-1]]} differ from {who[stages[0]]} by {difference} SD"
+    size, side = abs(gap[name]), "above" if gap[name] >= 0 else "below"
+    difference = format_interval(size, size - margin[name], size + margin[name]).replace(" (", " SD (")
+    answer = f"On {score_label(name)}, {who[stages[-1]]} average {difference} {side} {who[stages[0]]}"
     if len(gap) == 1:
         return f"{answer}."
     if widest == name:

@@ -7,6 +7,7 @@ import pandas as pd
 from prsight.analyses import participant
 from prsight.analyses.participant_variants import top_variants
 from prsight.analyses.repeated import default_measure
+from prsight.analyses.selection import selected_score
 from prsight.errors import NotApplicable
 from prsight.figures.participant import contribution_figure, own_course_figure, profile_figure
 from prsight.figures.style import GROUP_NAMES
@@ -25,6 +26,7 @@ from prsight.views.panel import Panel, Scope, view
 _ROLES = {
     "training": "This person was in the training of {scores}, so it partly reflects their own results.",
     "validation": "This person helped to tune {scores}, which may slightly reflect their own results.",
+    "relative": "This person or a relative was set aside to build {scores}, so it is not independent of them.",
 }
 _OTHER_ANCESTRY = (
     "their genetic ancestry is far from that of most of the cohort, and a score's scale does not carry over"
@@ -42,7 +44,7 @@ def profile(scope: Scope, *, participant_id: str) -> Panel:
     if ranked.empty:
         return Panel(f"{apoe}. No percentile is shown: {_why_unranked(result)}.")
 
-    name = scope.selection.score
+    name = selected_score(scope.study, scope.selection)
     subject = ranked[ranked["score"] == name] if name in set(ranked["score"]) else ranked
     first = subject.iloc[0]
     answer = (

@@ -62,7 +62,7 @@ def grid(scope: Scope) -> Panel:
     caption = (
         f"SDs of the measure per {result.score_unit} of the score, from "
         f"{_model(scope, result.adjusted_for)}. "
-        "Red is higher and blue lower; deeper is surer. Bold: false discovery rate under 5%. "
+        "Tinted: false discovery rate under 5%; orange is higher and blue lower. "
         f"*: p < {SIGNIFICANT / result.scores_tested:.2g}"
         f"{f', corrected for {result.scores_tested} scores' if result.scores_tested > 1 else ''}."
     )
@@ -100,9 +100,8 @@ def _effects(scope: Scope, result: GroupTrajectories) -> str:
         direction = "rise" if slope.estimate > 0 else "fall"
         change = f"an extra {direction} of {_size(slope, result.scale)} a year ({format_p(slope.p)})"
     who = f"{result.people:,} {subset_people(scope.selection.subset)}"
-    return (
-        f"In {who}, each {result.score_unit} of {score_label(result.score)} goes with {start}, and {change}."
-    )
+    step = f"each {result.score_unit} higher on {score_label(result.score)}"
+    return f"In {who}, {step} goes with {start} and {change}."
 
 
 def _size(term: Term, scale: Scale) -> str:
