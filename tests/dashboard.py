@@ -125,3 +125,18 @@ def exceptions(tab):
 
 def answers(tab):
     return tab.locator(".prs-answer, .prs-notice").all_inner_texts()
+
+
+def open_menu(tab, group):
+    if group:
+        tab.get_by_test_id("stHeader").get_by_text(group, exact=True).last.click()
+
+
+def go_to(tab, group, title):
+    open_menu(tab, group)
+    tab.get_by_role("link", name=title).last.click()
+    settle(tab)
+
+
+def view_buttons(tab):
+    return tab.get_by_role("radiogroup", name="View").get_by_role("radio").all()

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 import prsight
-from dashboard import answers, choose, exceptions, new_tab, serving, settle, visit
+from dashboard import answers, choose, exceptions, go_to, new_tab, serving, settle, view_buttons, visit
 from prsight.ui.navigation import PAGES
 
 NAMES = [name for group in PAGES.values() for name in group]
@@ -32,12 +32,6 @@ def tab(browser):
     opened.context.close()
 
 
-def go_to(tab, group, title):
-    tab.get_by_test_id("stHeader").get_by_text(group, exact=True).last.click()
-    tab.get_by_role("link", name=title).last.click()
-    settle(tab)
-
-
 def press(tab, name, role="button"):
     tab.get_by_role(role, name=name).first.click()
     settle(tab)
@@ -56,7 +50,7 @@ def test_every_view_of_a_page_opens_by_deep_link_and_asks_nobody_else(server, ta
     visit(tab, server.link(page))
     assert tab.get_by_text("Simulated data").first.is_visible()
     assert exceptions(tab) == []
-    for view in tab.get_by_role("radiogroup", name="View").get_by_role("radio").all():
+    for view in view_buttons(tab):
         view.click()
         settle(tab)
         assert exceptions(tab) == []

@@ -1,0 +1,50 @@
+"""Starting, and clicking through the dashboard, on the two everyday sizes of study."""
+
+import shutil
+import time
+from pathlib import Path
+
+from playwright.sync_api import Browser
+
+import prsight
+from benchmarks.clicking import complete, new_and_seen
+from benchmarks.harness import PRSIGHT, Measurement, timed
+from tests.dashboard import chromium, new_tab, serving, visit
+
+APP = [PRSIGHT, "app", "--port"]
+
+
+def seconds_to_first_figure(browser: Browser, study: Path | None, home: Path) -> float:
+    tab, start = new_tab(browser), time.perf_counter()
+    with serving(command=[*APP[:2], *([study] if study else []), APP[2]], home=home) as server:
+        tab.goto(server.link())
+        tab.locator(".js-plotly-plot .main-svg").first.wait_for()
+        seconds = time.perf_counter() - start
+    tab.context.close()
+    return seconds
+
+
+def run(work: Path, quick: bool) -> list[Measurement]:
+    rows = [Measurement("`prsight --help`", timed([PRSIGHT, "--help"]).seconds)]
+    with chromium() as browser:
+        shutil.rmtree(work / "home", ignore_errors=True)
+        first = seconds_to_first_figure(browser, None, work / "home")
+        rows.append(
+            Measurement("First start, to the first figure", first, note="simulates and imports the demo")
+        )
+        for preset in ("adni-sized",) if quick else ("teaching", "adni-sized"):
+            study = prsight.demo(work / preset, preset=preset, seed=11).path
+            complete(study)
+            for view in study.glob("results/*/*.view"):
+                view.unlink()
+            rows.append(
+                Measurement(
+                    f"A later start, {preset}", seconds_to_first_figure(browser, study, work / "home")
+                )
+            )
+            with serving(study) as server:
+                tab = new_tab(browser)
+                visit(tab, server.link())
+                rows += new_and_seen(tab, preset)
+                tab.context.close()
+    return rows
