@@ -1,11 +1,14 @@
 """Which study variant a row of weights means, and what happens when there is none."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from weights_support import HEADER, random_calls, scored, study_of, weights_file
 
+from prsight.analyses.scoring_match import at_position
 from prsight.errors import InputError
+from prsight.study.store import Study
 
 A, B, C, D = CALLS = random_calls(0, 4, 12)
 SITES = ["1 100 rs1 A G", "1 200 rs2 C T", "2 300 rs3 A T", "19 400 rs4 G T"]
@@ -189,6 +192,26 @@ def test_a_poor_match_by_both_measures_is_refused_unless_the_limit_is_lowered(st
     assert_allclose(scored(study, file, min_match=0.5).raw(), 0.1 * A)
     with pytest.raises(InputError, match="none of its variants"):
         scored(study, weights_file(tmp_path, "rs9 5 5 G A 0.1"), min_match=0)
+
+
+def test_a_missing_chromosome_is_named(study, tmp_path):
+    with pytest.raises(InputError, match=r"Nothing was found on chromosome 7\."):
+        scored(study, weights_file(tmp_path, *ROWS, *(f". 7 {pos} G A 0.5" for pos in range(1, 6))))
+
+
+def test_variants_are_found_across_row_groups_in_any_order(tmp_path):
+    rng = np.random.default_rng(0)
+    sites = pd.DataFrame({"chrom": rng.choice(["1", "2", "X"], 300), "pos": rng.integers(1, 80, 300)})
+    variants = sites.assign(
+        variant_index=range(300), variant_id=".", ref="A", alt="G", alt_frequency=0.5, call_rate=1.0
+    )
+    variants.to_parquet(tmp_path / "variants.parquet", row_group_size=7)
+    study = Study(tmp_path, {"tables": {"variants": "variants.parquet"}})
+    rows = sites.sample(40, replace=True, random_state=1).query("chrom != '2'").reset_index(drop=True)[3:]
+    pairs = at_position(study, rows.assign(variant_id="").astype({"chrom": "category"}))
+    expected = rows.reset_index(names="at").merge(variants, on=["chrom", "pos"])
+    columns = ["at", "variant_index"]
+    assert sorted(pairs[columns].to_numpy().tolist()) == sorted(expected[columns].to_numpy().tolist())
 
 
 def test_a_missing_call_takes_the_stored_mean(tmp_path):

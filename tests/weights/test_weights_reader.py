@@ -102,6 +102,19 @@ def test_positive_weights_that_are_not_ratios_stay_as_they_are(tmp_path, values,
     assert list(read(tmp_path, column_of("weight", values, top)).rows["weight"]) == values
 
 
+def test_ratios_with_three_decimals_are_not_thousands(tmp_path):
+    rows = read(tmp_path, "SNP;A1;OR\nrs1;T;1,176\nrs2;G;1,024\n").rows
+    assert_allclose(rows["weight"], np.log([1.176, 1.024]))
+
+
+def test_a_file_read_in_many_parts_equals_one_read_whole(tmp_path, monkeypatch):
+    lines = [f"rs{n}\t{1 + n // 100}\t{n + 1}\t{'ACGT'[n // 150]}\tAT\t{n / 7 - 9}\n" for n in range(600)]
+    content = HEADER.replace(" ", "\t") + "\n" + "".join(lines)
+    whole = read(tmp_path, content).rows
+    monkeypatch.setattr("prsight.readers.text._PART_BYTES", 2000)
+    pd.testing.assert_frame_equal(read(tmp_path, content).rows, whole)
+
+
 def test_positions_come_from_ids_or_from_the_column_in_the_studys_build(tmp_path):
     by_id = read(tmp_path, "ID,A1,beta\nchr19:44908684:T:C,C,1\n23_5_A_G,G,2\nrs3,A,3\n").rows
     assert list(zip(by_id["chrom"], by_id["pos"], strict=True)) == [("19", 44908684), ("X", 5), ("", 0)]

@@ -4,11 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
-import pyarrow.parquet as pq
 
 from prsight.analyses.scoring_match import match_in
-from prsight.analyses.scoring_sets import match_with_apoe, score_set
+from prsight.analyses.scoring_sets import Matched, match_study, score_set
 from prsight.analyses.scoring_sums import weighted_sums
+from prsight.endophenotype.settings import TrainingSettings
 from prsight.errors import InputError
 from prsight.genetics.match_report import DEFAULT_MIN_MATCH
 from prsight.genetics.published import alzheimer_variants
@@ -21,6 +21,7 @@ from prsight.study.scores import (
     ML_PRS,
     ScoreSet,
     StoredSet,
+    save_scores,
     score_sets,
     set_table,
     stage_scores,
@@ -51,17 +52,15 @@ def score(
     study, name = as_study(study), name.strip()
     if not 0 <= min_match <= 1:
         raise InputError("The lowest accepted match is a share from 0 to 1, such as 0.75.")
-    earlier = _claim_name(study, name, may_replace=replace)
+    _check_name(study, name, may_replace=replace)
     progress(0, "Reading weights")
     is_bundled = str(weights) == BUNDLED
     given = bundled_weights(study.build) if is_bundled else read_weights(weights, study.build)
-    scores = _scored(study, given, name, min_match, part(progress, 0.3, 0.9), is_bundled=is_bundled)
+    progress(0.3, "Matching variants")
+    matched = match_study(study, given)
+    scores = _scored(study, matched, name, min_match, part(progress, 0.5, 0.9), is_bundled=is_bundled)
     progress(0.9, "Saving")
-    with Draft(study.path) as draft:
-        if earlier:
-            draft.put_score_set(earlier.key, None)
-        stage_scores(draft, scores)
-    return draft.study
+    return save_scores(study, scores)
 
 
 def match_published(study: Study) -> pd.DataFrame:
@@ -79,47 +78,41 @@ def refresh_scores(study: Study) -> Study:
     if not study.has("genotypes"):
         return study
     stale = score_sets(study, stale=True)
-    outdated = [
-        stored
-        for stored in [*stale, *score_sets(study)]
-        if stored.kind in _KINDS and (stored in stale or stored.details["people"] != _people_digest(study))
-    ]
+    every = [*stale, *score_sets(study)]
     unscored = {}
     with Draft(study.path) as draft:
-        for stored in outdated:
-            try:
-                stage_scores(draft, _scored_again(study, stored), study)
-            except InputError as error:
-                unscored[stored.scores[0]] = str(error)
-        if not any(BUNDLED in stored.scores for stored in [*stale, *score_sets(study)]) and _suits_bundled(
-            study
-        ):
-            stage_scores(draft, _scored(study, bundled_weights(study.build), BUNDLED, is_bundled=True), study)
+        for stored in every:
+            if stored.kind in _KINDS and (
+                stored in stale or stored.details["people"] != _people_digest(study)
+            ):
+                try:
+                    stage_scores(draft, _scored_again(study, stored), study)
+                except InputError as error:
+                    unscored[stored.scores[0]] = str(error)
+        if not any(BUNDLED in stored.scores for stored in every):
+            matched = match_study(study, bundled_weights(study.build))
+            # Nobody asked for this one, so it has to match well even without APOE.
+            if all(shares.reach(DEFAULT_MIN_MATCH) for shares in matched.report.shares().values()):
+                stage_scores(draft, _scored(study, matched, BUNDLED, is_bundled=True), study)
         draft.set_facts(unscored=unscored or None)
     return draft.study
 
 
-def _suits_bundled(study: Study) -> bool:
-    """Nobody asked for it, so it has to match well even without APOE."""
-    report, _ = match_with_apoe(study, bundled_weights(study.build))
-    return report.overall.reach(DEFAULT_MIN_MATCH) and report.without_apoe.reach(DEFAULT_MIN_MATCH)
-
-
 def _scored(
     study: Study,
-    weights: Weights,
+    matched: Matched,
     name: str,
     min_match: float = DEFAULT_MIN_MATCH,
     progress: Progress = silent,
     *,
     is_bundled: bool,
 ) -> ScoreSet:
-    progress(0, "Matching variants")
-    report, from_apoe = match_with_apoe(study, weights)
-    report.require(min_match, pq.read_metadata(study.file("variants")).num_rows)
-    scores = score_set(study, report, from_apoe, name, part(progress, 0.3, 1))
+    matched.report.require(min_match, study.facts["genotypes"]["n_variants"])
+    scores = score_set(study, matched, name, progress)
     settings = {"min_match": min_match, "bundled": is_bundled, "people": _people_digest(study)}
-    return replace(scores, details={**scores.details, **settings}, roles=_roles(study, weights))
+    return replace(
+        scores, details={**scores.details, **settings}, roles=_roles(study, matched.report.weights)
+    )
 
 
 def _scored_again(study: Study, stored: StoredSet) -> ScoreSet:
@@ -130,7 +123,8 @@ def _scored_again(study: Study, stored: StoredSet) -> ScoreSet:
         log = pd.read_parquet(study.path / stored.files["match_log"])
         rows = log[log.columns.intersection(COLUMNS)].astype({"variant_id": "string[pyarrow]"})
         weights = Weights(rows=rows, **details["source"])
-    scores = _scored(study, weights, stored.scores[0], details["min_match"], is_bundled=details["bundled"])
+    matched = match_study(study, weights)
+    scores = _scored(study, matched, stored.scores[0], details["min_match"], is_bundled=details["bundled"])
     return replace(scores, roles=set_table(study, stored.key, "roles")) if stored.is_fitted_here else scores
 
 
@@ -147,25 +141,22 @@ def _people_digest(study: Study) -> str:
     return study.file("participants").stem
 
 
-def _claim_name(study: Study, name: str, *, may_replace: bool) -> StoredSet | None:
-    """The set that a score of this name would replace. Checked first, so that a clash wastes no work."""
+def _check_name(study: Study, name: str, *, may_replace: bool) -> None:
+    """Comes first, so that a clash wastes no work."""
     if not name or len(name) > _MAX_NAME_LENGTH or not name.isprintable():
         raise InputError(f"A score's name needs 1 to {_MAX_NAME_LENGTH} printable characters.")
-    trainable = trainable_names(study)
-    domains = "".join(single.removeprefix("PRS_") for single in trainable)
-    if name in (APOE_ALONE, ML_PRS, *trainable) or (trainable and name in ("PRS_AT", f"PRS_{domains}")):
+    if name in (APOE_ALONE, ML_PRS) or _training_would_make(study, name):
         raise InputError(f"The name '{name}' is kept for one of the study's own scores. Choose another name.")
     for stored in score_sets(study):
-        if name not in stored.scores:
-            continue
-        if stored.kind not in _KINDS:
-            raise InputError(
-                f"The study already has a {stored.kind} score named '{name}'. Choose another name."
-            )
+        taken = f"The study already has a score named '{name}'. Choose another name"
+        if name in stored.scores and stored.kind not in _KINDS:
+            raise InputError(f"{taken}.")
         # Replacing the bundled score loses nothing: it can always be made again.
-        if not (may_replace or stored.details["bundled"]):
-            raise InputError(
-                f"The study already has a score named '{name}'. Choose another name, or use --replace."
-            )
-        return stored
-    return None
+        if name in stored.scores and not (may_replace or stored.details["bundled"]):
+            raise InputError(f"{taken}, or use --replace.")
+
+
+def _training_would_make(study: Study, name: str) -> bool:
+    if not (name.startswith("PRS_") and trainable_names(study)):
+        return False
+    return name in dict(TrainingSettings(study.markers).scores_and_domains())

@@ -1,6 +1,6 @@
 """From weights to a set of scores ready to store: match, clump, sum."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -22,28 +22,31 @@ from prsight.study.store import Study
 Members = dict[Form, np.ndarray]  # for each form of a score, which rows of the file belong to it
 
 
-def match_with_apoe(study: Study, weights: Weights) -> tuple[MatchReport, pd.DataFrame]:
-    """The match, and what each row applied through the APOE genotype adds for each genotyped person."""
+@dataclass(frozen=True)
+class Matched:
+    report: MatchReport
+    from_apoe: pd.DataFrame  # what each row applied through the APOE genotype adds, [genotyped people x rows]
+
+
+def match_study(study: Study, weights: Weights) -> Matched:
     match = match_in(study, weights)
     match, from_apoe = through_apoe(weights, match, _genotyped(study)["apoe"])
-    return report_match(weights, match, study.build), from_apoe
+    return Matched(report_match(weights, match, study.build), from_apoe)
 
 
-def score_set(
-    study: Study, report: MatchReport, from_apoe: pd.DataFrame, name: str, progress: Progress
-) -> ScoreSet:
+def score_set(study: Study, matched: Matched, name: str, progress: Progress) -> ScoreSet:
+    report = matched.report
     weights = report.weights
     if weights.is_summary:
         progress(0, "Clumping")
         report = replace(report, match=clump_match(study, report))
     terms = alt_terms(weights.rows, report.match)
     members = _members(report, name)
-    raw = _raw_scores(study, terms, from_apoe, members, part(progress, 0.1, 1))
+    raw = _raw_scores(study, terms, matched.from_apoe, members, part(progress, 0.1, 1))
     chosen = _default_threshold(members, terms) if weights.is_summary else None
-    kind = "summary" if weights.is_summary else "published"
     return ScoreSet(
-        key=f"{kind}:{name}",
-        kind=kind,
+        key=f"published:{name}",
+        kind="summary" if weights.is_summary else "published",
         raw=raw,
         chosen_threshold=chosen,
         tables={"match_log": report.log(), "weights": _weights_table(terms, members)},
@@ -124,13 +127,14 @@ def _details(report: MatchReport, chosen_threshold: float | None) -> dict[str, A
             "Clumped at r² > 0.1 within 1,000 kb. The default threshold, "
             f"p ≤ {format_threshold(chosen_threshold)}, was set without looking at any outcome."
         )
-    shares = {"with_apoe": report.overall, "without_apoe": report.without_apoe}
     weights = report.weights
     return {
         "summary": summary,
         "rows": weights.file_rows,
         "fates": report.fates(),
-        "shares": {form: {**asdict(each), "variants": each.variants} for form, each in shares.items()},
+        "shares": {
+            form: {**asdict(each), "variants": each.variants} for form, each in report.shares().items()
+        },
         # With the match log, this is all that is needed to score the same weights again.
         "source": {field: value for field, value in vars(weights).items() if field != "rows"},
     }

@@ -15,6 +15,7 @@ from prsight.genetics.weights import Weights, apoe_snp_rows, in_apoe, names_apoe
 DEFAULT_MIN_MATCH = 0.75
 # APOE alone carries most of an Alzheimer score's weight, and must not hide that nothing else matched.
 _MIN_MATCH_WITHOUT_APOE = 0.1
+_ROWS_TO_MISS = 3
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,9 @@ class MatchReport:
     is_apoe: NDArray[np.bool_]  # by row of the weights
     overall: Shares
     without_apoe: Shares
+
+    def shares(self) -> dict[str, Shares]:
+        return {"with_apoe": self.overall, "without_apoe": self.without_apoe}
 
     def fates(self) -> dict[str, int]:
         """How many of the file's rows met each fate."""
@@ -80,7 +84,20 @@ class MatchReport:
             )
         if self.is_apoe.any() and not (self.match.fate[self.is_apoe] <= Fate.FAILED_QC).any():
             lines.append("Nothing in the APOE region matched, so both forms of the score are the same.")
-        return [*lines, *self.weights.notes]
+        return [*lines, *self._chromosomes_missed(), *self.weights.notes]
+
+    def _chromosomes_missed(self) -> list[str]:
+        """A sentence, if whole chromosomes look absent from the genotypes."""
+        chrom = self.weights.rows["chrom"].cat
+        codes, count = chrom.codes.to_numpy(), len(chrom.categories)
+        given = np.bincount(codes, minlength=count)
+        absent = np.bincount(codes[self.match.fate == Fate.ABSENT], minlength=count)
+        missed = [name for name in chrom.categories[(given == absent) & (given >= _ROWS_TO_MISS)] if name]
+        return (
+            [f"Nothing was found on chromosome {', '.join(missed[:30])}."]
+            if missed and self.overall.found
+            else []
+        )
 
     def require(self, min_match: float, study_variants: int) -> None:
         """Refuse a match that is below the limit by both measures."""
@@ -94,7 +111,8 @@ class MatchReport:
         else:
             return
         remedy = " To score it anyway, lower the limit with --min-match." if self.overall.found else ""
-        raise InputError(f"{self.weights.file} was not scored: {problem}. {self._likely_cause()}{remedy}")
+        cause = " ".join([self._likely_cause(), *self._chromosomes_missed()])
+        raise InputError(f"{self.weights.file} was not scored: {problem}. {cause}{remedy}")
 
     def _is_enough(self, shares: Shares, limit: float, study_variants: int) -> bool:
         if not self.weights.is_summary:

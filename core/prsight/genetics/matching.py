@@ -114,8 +114,8 @@ def sharing_a_position(pairs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _around(by_id: pd.DataFrame | None, at_position: Lookup) -> pd.DataFrame | None:
-    if by_id is None:
-        return None
+    if by_id is None or by_id.empty:
+        return by_id
     return at_position(by_id.set_index("at").assign(variant_id="")).assign(fit=0, placed=True)
 
 

@@ -53,7 +53,7 @@ class EffectColumns:
 
     def read(self, table: TextTable) -> pd.DataFrame:
         """`weight` as written, whether it `is_ratio`, and whether that is `unstated`."""
-        weight = numbers(table, self.value)
+        weight = _small_numbers(table, self.value)
         is_ratio, unstated = self._scales(table, weight)
         for wrong, problem in (
             (is_ratio & (weight <= 0), "cannot be a ratio, which is above 0. " + self._remedy_if_betas()),
@@ -69,7 +69,7 @@ class EffectColumns:
         if (both := flags["is_dominant"] & flags["is_recessive"]).any():
             row = table.cells.index[both][0]
             raise InputError(f"{table.name}, row {row}: a weight cannot be both dominant and recessive.")
-        by_dosage = {normal(column): numbers(table, column) for column in self.by_dosage}
+        by_dosage = {normal(column): _small_numbers(table, column) for column in self.by_dosage}
         return pd.DataFrame({name: flags[name] for name in flags if table.find(name)} | by_dosage)
 
     def finish(self, file: str, rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
@@ -102,7 +102,7 @@ class EffectColumns:
             stated = np.where((by_row == _IS_RATIO) | (by_row == _IS_BETA), by_row, stated).astype(int)
         # A column of ratios beside the weights shows what they are, whatever they are said to be.
         if column := table.find(*_RATIO):
-            ratio = parse_numbers(table, column).values
+            ratio = parse_numbers(table, column, decimal=_decimal_mark(table, column)).values
             known = (ratio > 0) & ~np.isnan(weight)
             if known.any() and np.allclose(weight[known], np.log(ratio[known]), atol=0.02):
                 stated[:] = _IS_BETA
@@ -117,6 +117,18 @@ class EffectColumns:
 
 
 _UNSTATED, _IS_BETA, _IS_RATIO = range(3)
+
+
+def _small_numbers(table: TextTable, column: str) -> NDArray[np.float64]:
+    return numbers(table, column, decimal=_decimal_mark(table, column))
+
+
+def _decimal_mark(table: TextTable, column: str) -> str | None:
+    """Effects are never in the thousands, so 1,234 and 1.234 mean the same unless a column mixes them."""
+    cells = table.cells[column]
+    if not cells.str.contains(",", regex=False).any():
+        return "."
+    return None if cells.str.contains(r"\.\d").any() else ","
 
 
 def _scale_named(weight_type: str) -> int:
