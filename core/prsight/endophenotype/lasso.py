@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from prsight.endophenotype import pivoting
-from prsight.endophenotype.descent import Doubles, Fits, Indices, Singles, descend
+from prsight.endophenotype.descent import Doubles, Fits, Indices, Singles, aligned_zeros, descend
 from prsight.genetics.association import covariate_basis
 from prsight.genetics.calls import spans
 
@@ -21,7 +21,6 @@ _FINAL_TOLERANCE = 1e-12
 _BATCH = 20
 # Pivoting is cubic in people, and only needed where SNPs can be nearly as many as people.
 _MOST_PEOPLE_TO_PIVOT = 1500
-_VECTOR_WIDTH = 32
 
 
 @dataclass(frozen=True)
@@ -38,11 +37,11 @@ class Lasso:
         """From centred [SNPs x people], [people x covariates] and an outcome with a variance near 1."""
         n_people = len(outcome)
         free = covariate_basis(covariates).T * np.sqrt(n_people)
-        padding = -n_people % _VECTOR_WIDTH
-        columns = np.zeros((len(free) + len(snps), n_people + padding), dtype=np.float32)
+        columns = aligned_zeros(len(free) + len(snps), n_people)
         columns[: len(free), :n_people] = free
         columns[len(free) :, :n_people] = snps
-        return cls(columns, np.pad(outcome, (0, padding)).astype(np.float32), len(free), n_people)
+        padded = np.pad(outcome, (0, columns.shape[1] - n_people)).astype(np.float32)
+        return cls(columns, padded, len(free), n_people)
 
 
 def penalty_path(lasso: Lasso, counts: NDArray[np.generic]) -> Doubles:
@@ -87,7 +86,7 @@ def fit_lasso(lasso: Lasso, counts: Indices, penalties: Doubles) -> Singles:
 def _fit_batch(lasso: Lasso, counts: Indices, penalties: Doubles) -> Singles:
     fits = _covariates_only(lasso, counts)
     # Walking down to the penalty in rough steps keeps the working sets small.
-    n_steps = int(np.clip(np.sqrt(len(lasso.columns) / lasso.n_people) * 3, 2, 9))
+    n_steps = int(np.clip(np.sqrt(len(lasso.columns) / lasso.n_people) * 2.5, 2, 9))
     start = np.maximum(_largest_penalties(fits, lasso.n_free), penalties)
     for step in np.geomspace(start, penalties, n_steps + 1)[1:]:
         for fit, penalty in enumerate(step):
@@ -102,7 +101,7 @@ def _fit_batch(lasso: Lasso, counts: Indices, penalties: Doubles) -> Singles:
 
 def _covariates_only(lasso: Lasso, counts: NDArray[np.generic]) -> Fits:
     columns = lasso.columns
-    weights = np.zeros((len(counts), columns.shape[1]), dtype=np.float32)
+    weights = aligned_zeros(len(counts), lasso.n_people)
     weights[:, : lasso.n_people] = counts / counts.sum(axis=1, keepdims=True)
     step = max(2**18 // columns.shape[1], 64)
     parts = [columns[span.start : span.stop] for span in spans(len(columns), step)]
@@ -111,7 +110,8 @@ def _covariates_only(lasso: Lasso, counts: NDArray[np.generic]) -> Fits:
     # A SNP that does not vary in a resample gets a penalty that nothing can overcome.
     scales = np.sqrt(np.where(variances > 1e-4 * curvatures + 1e-12, variances, np.float32(1e30)))
     scales[:, : lasso.n_free] = 0
-    residuals = np.tile(lasso.outcome, (len(counts), 1))
+    residuals = aligned_zeros(len(counts), lasso.n_people)
+    residuals[:] = lasso.outcome
     coefficients, pulls = np.zeros_like(scales), np.zeros_like(scales)
     considered = np.zeros(scales.shape, dtype=bool)
     fits = Fits(columns, weights, residuals, coefficients, curvatures, scales, pulls, considered)
@@ -130,15 +130,15 @@ def _largest_penalties(fits: Fits, n_free: int) -> Doubles:
     return np.maximum(largest, 1e-9)
 
 
-def _unfinished(fits: Fits, penalties: Doubles) -> Indices:
+def _unfinished(fits: Fits, penalties: Doubles) -> list[int]:
     """The fits that left out a column which ought to enter."""
     violations = fits.pulls > penalties[:, None].astype(np.float32) * fits.scales
-    return np.flatnonzero((violations & ~fits.considered).any(axis=1))
+    return [int(fit) for fit in np.flatnonzero((violations & ~fits.considered).any(axis=1))]
 
 
 def _solve(fits: Fits, penalties: Doubles, screen: float, tolerance: float) -> None:
-    pending = np.arange(len(penalties))
-    while len(pending):
+    pending = list(range(len(penalties)))
+    while pending:
         for fit in pending:
             descend(fits, fit, penalties[fit], screen, tolerance)
         _measure_pulls(fits)
@@ -153,8 +153,8 @@ def _solve_exactly(lasso: Lasso, fits: Fits, penalties: Doubles) -> None:
     sets = [
         pivoting.warm_start(*pair, lasso.n_free) for pair in zip(problems, fits.coefficients, strict=True)
     ]
-    pending = np.arange(len(penalties))
-    while len(pending):
+    pending = list(range(len(penalties)))
+    while pending:
         for fit in pending:
             fits.considered[fit] |= _strongest(fits, fit, lasso.n_free, 2 * len(sets[fit].members))
             fits.residuals[fit] = pivoting.pivot(

@@ -1,13 +1,14 @@
 """An active-set method that takes a rough lasso solution to the exact one.
 
 With nearly as many SNPs selected as people, coordinate descent at glmnet's default tolerance
-keeps a third too many, and needs up to a hundred times as long to shed them.
+keeps a sixth too many, and takes several times as long as this to shed them.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from scipy.linalg import solve_triangular
 
 from prsight.endophenotype.descent import Doubles, Indices, Singles
 
@@ -25,8 +26,8 @@ class ActiveSet(NamedTuple):
     members: Indices
     signs: Doubles  # 0 for an unpenalised column
     values: Doubles
-    factor: Doubles  # upper Cholesky factor of the members' weighted cross-products
     half_solved: Doubles  # the right-hand side after forward substitution
+    factor: Doubles  # upper Cholesky factor of the members' weighted cross-products
 
 
 class Problem(NamedTuple):
@@ -39,23 +40,29 @@ class Problem(NamedTuple):
 def warm_start(problem: Problem, rough: Singles, n_free: int) -> ActiveSet:
     """Start from the unpenalised columns and the largest of the `rough` coefficients."""
     rank = min(int(np.count_nonzero(problem.weights)), len(rough))
-    room = rank + n_free + 4 * _ENTER_AT_ONCE
-    size, members = np.zeros(1, dtype=np.int64), np.zeros(room, dtype=np.int64)
-    signs, values, half_solved = np.zeros((3, room))
-    active = ActiveSet(size, members, signs, values, np.empty((room, room)), half_solved)
     # Those most likely to leave come last, where leaving costs least.
     selected = n_free + np.flatnonzero(rough[n_free:])
     selected = selected[np.argsort(-np.abs(rough[selected]), kind="stable")]
-    first = np.concatenate([np.arange(n_free), selected])[: max(int(0.95 * rank), n_free)]
-    _enter_all(problem, active, first, rough[first].astype(np.float64))
+    members = np.concatenate([np.arange(n_free), selected])[: max(int(0.97 * rank), n_free)]
+    signs = np.where(members < n_free, 0.0, np.sign(rough[members]))
+
+    drawn = np.flatnonzero(problem.weights)
+    roots = np.sqrt(problem.weights[drawn], dtype=np.float64)
+    columns = problem.columns[members].take(drawn, axis=1) * roots
+    products = columns @ columns.T
+    products.flat[:: len(members) + 1] += _JITTER
+    factor = np.linalg.cholesky(products, upper=True)
+    right_side = columns @ (problem.outcome[drawn] * roots) - signs * problem.penalties[members]
+    half_solved = solve_triangular(factor, right_side, trans="T", check_finite=False)
+
+    room = rank + n_free + 4 * _ENTER_AT_ONCE
+    active = ActiveSet(
+        np.array([len(members)]), np.zeros(room, np.int64), *np.zeros((3, room)), np.empty((room, room))
+    )
+    used = slice(len(members))
+    active.members[used], active.signs[used], active.values[used] = members, signs, rough[members]
+    active.half_solved[used], active.factor[used, used] = half_solved, factor
     return active
-
-
-@njit(cache=True, nogil=True)
-def _enter_all(problem: Problem, active: ActiveSet, members: Indices, values: Doubles) -> None:
-    for position, column in enumerate(members):
-        sign = np.sign(values[position]) if problem.penalties[column] > 0 else 0.0
-        _enter(problem, active, column, sign, values[position])
 
 
 @njit(cache=True, nogil=True)

@@ -58,6 +58,8 @@ def mean_fit(outcome: Doubles, score: Doubles, covariates: Doubles, counts: NDAr
 def partial_out(products: Doubles, n_first: int) -> Doubles:
     """Cross-products of the later columns once the first `n_first` are regressed out of them."""
     first, mixed = products[..., :n_first, :n_first], products[..., :n_first, n_first:]
-    explained = np.swapaxes(mixed, -1, -2) @ np.linalg.pinv(first, rcond=1e-12, hermitian=True) @ mixed
+    # The jitter copes with a covariate that is constant in a bootstrap.
+    jitter = 1e-13 * first[..., :1, :1] * np.eye(n_first)
+    explained = np.swapaxes(mixed, -1, -2) @ np.linalg.solve(first + jitter, mixed)
     left: Doubles = products[..., n_first:, n_first:] - explained
     return left

@@ -4,6 +4,7 @@ A kernel decodes and tests each variant in one pass: decoding to floats first to
 Its arithmetic is symmetric in the two alleles, so swapping them changes signs and nothing else.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -72,7 +73,7 @@ def scan(block: GenotypeBlock, model: ScanModel, min_maf: Doubles) -> Associatio
 
 def centred_dosages(block: GenotypeBlock, samples: Indices) -> tuple[NDArray[np.float32], Doubles]:
     """[variants x people] less each variant's mean among them, 0 where missing; and the ALT frequencies."""
-    return _centre_all(np.ascontiguousarray(block.data), block.packed, samples)  # type: ignore[no-any-return]
+    return _centre_all(np.ascontiguousarray(block.data), block.packed, samples)
 
 
 def neg_log10_p(t: NDArray[np.floating], degrees_of_freedom: int) -> Doubles:
@@ -85,7 +86,7 @@ def neg_log10_p(t: NDArray[np.floating], degrees_of_freedom: int) -> Doubles:
     half, x = degrees_of_freedom / 2, degrees_of_freedom / (degrees_of_freedom + size[far] ** 2)
     leading = half * np.log(x) + 0.5 * np.log1p(-x) - np.log(half) - special.betaln(half, 0.5)
     log_p[far] = leading - np.log1p(-x * (half + 0.5) / (half + 1))
-    return np.abs(log_p) / np.log(10.0)
+    return np.abs(log_p) / math.log(10)
 
 
 def critical_t(p: float, degrees_of_freedom: int) -> float:

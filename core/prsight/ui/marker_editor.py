@@ -16,7 +16,7 @@ def edit_markers(markers: Sequence[Marker], measures: Sequence[str]) -> tuple[Ma
     chosen = {marker.measure: marker for marker in markers}
     others = [Marker(measure, "") for measure in measures if measure not in chosen]
     rows = pd.DataFrame(map(asdict, [*markers, *others]))
-    edited = st.data_editor(
+    edited: pd.DataFrame = st.data_editor(
         rows.assign(name=rows["measure"].map(measure_name)),
         key=f"markers-{digest_of(list(markers), list(measures))}",
         hide_index=True,
@@ -31,10 +31,11 @@ def edit_markers(markers: Sequence[Marker], measures: Sequence[str]) -> tuple[Ma
             "lower_is_worse": st.column_config.CheckboxColumn("Lower is worse"),
             "log10": st.column_config.CheckboxColumn("Take log₁₀"),
             "adjust_for": st.column_config.SelectboxColumn(
-                "Adjust for", options=list(measures), format_func=measure_name
+                "Adjust for", options=list(measures), format_func=lambda name: measure_name(str(name))
             ),
         },
-    ).fillna({"domain": "", "adjust_for": ""})
+    )
+    edited = edited.fillna({"domain": "", "adjust_for": ""})
     return tuple(
         Marker(
             row.measure, row.domain.strip(), bool(row.lower_is_worse), bool(row.log10), row.adjust_for or None
