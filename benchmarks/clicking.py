@@ -28,17 +28,20 @@ CHANGES = (
 _STOPWATCH = """() => {
     const watch = (window.stopwatch = { ran: false, start: performance.now(), end: 0 });
     window.observer?.disconnect();
-    document.addEventListener("pointerdown", () => (watch.start = performance.now()), { capture: true, once: true });
+    const start = () => (watch.start = performance.now());
+    document.addEventListener("pointerdown", start, { capture: true, once: true });
     window.observer = new MutationObserver((changes) => {
         watch.ran ||= changes.some((change) => change.attributeName === "data-test-script-state");
-        const inMain = (node) => (node.closest ? node : node.parentElement)?.closest('[data-testid="stMain"]');
+        const inMain = (node) => (node.closest ? node : node.parentElement)?.closest(".stMain");
         if (changes.some((change) => inMain(change.target))) watch.end = performance.now();
     });
     window.observer.observe(document.body, {
-        subtree: true, childList: true, characterData: true, attributeFilter: ["data-test-script-state", "data-stale"],
+        subtree: true, childList: true, characterData: true,
+        attributeFilter: ["data-test-script-state", "data-stale"],
     });
 }"""
-_QUIET = f"() => stopwatch.ran && performance.now() - Math.max(stopwatch.start, stopwatch.end) > 200 && ({FINISHED})()"
+_QUIET = f"""() => stopwatch.ran && performance.now() - Math.max(stopwatch.start, stopwatch.end) > 200
+    && ({FINISHED})()"""
 
 
 def complete(study: Path) -> None:

@@ -59,7 +59,8 @@ def many_sessions(browser: Browser, server: Server, study: prsight.Study, count:
     copy = prsight.Study.open(apart)
     expected = [odds.ratios(Scope(copy, Selection(score, subset=subset))).answer for subset, score in choices]
     right = sum(a == b for a, b in zip(shown, expected, strict=True))
-    note = f"{right} of {count} right; two requests shared one job, {'still' if still_training else 'no longer'} running"
+    state = "still running" if still_training else "ended by then"
+    note = f"{right} of {count} right; two requests shared one job, {state}"
     return Measurement(f"{count} browsers loading different views at once", seconds, note=note)
 
 
@@ -86,7 +87,8 @@ def many_views(browser: Browser, server: Server, study: prsight.Study, count: in
         if (change + 1) % (count // 4) == 0:
             sizes.append(psutil.Process(server.process.pid).memory_info().rss / 1e9)
     stored = sum(file.stat().st_size for file in study.path.glob("results/*/*.view")) / 1e6
-    note = f"after each quarter: {', '.join(f'{size:.2f}' for size in sizes)} GB; {stored:.0f} MB of stored views"
+    quarters = ", ".join(f"{size:.2f}" for size in sizes)
+    note = f"after each quarter: {quarters} GB; {stored:.0f} MB of stored views"
     return Measurement(f"{count:,} changes of view", peak_gb=max(sizes), note=note)
 
 
@@ -103,6 +105,6 @@ def run(work: Path, quick: bool) -> list[Measurement]:
     times = 2 if quick else 20
     for verb, (words, table) in commands(files).items():
         struck = kill_and_resume(other, work, words, table, times)
-        note = f"{struck} kills struck a running process; every study opened, and every rerun gave identical results"
+        note = f"{struck} struck a running process; the study always opened, and every rerun was identical"
         rows.append(Measurement(f"`prsight {verb}` killed {times} times", note=note))
     return rows

@@ -1,6 +1,8 @@
 import io
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -69,3 +71,11 @@ def test_help_loads_no_heavy_library():
     code = "import sys; from prsight.cli.parser import build_parser; build_parser(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "pandas", "duckdb", "streamlit"} & set(loaded)
+
+
+def test_the_python_examples_in_the_docs_run(tmp_path, monkeypatch, capsys):
+    page = (Path(__file__).parents[2] / "docs/command-line.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, flags=re.DOTALL)), {})
+    assert "PRS_ATNV" in capsys.readouterr().out
+    assert (tmp_path / "survival.html").exists()

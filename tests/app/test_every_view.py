@@ -64,7 +64,7 @@ def test_a_study_of_genotypes_alone(shared, tmp_path):
 
 
 def test_a_study_too_small_for_most_questions(tmp_path):
-    check_views(prsight.demo(tmp_path / "s", preset="null", people=60, variants=600), 12)
+    check_views(prsight.demo(tmp_path / "s", preset="null", people=100, variants=600), 12)
 
 
 def test_no_shareable_view_holds_an_id_or_a_point_a_person(compared_study):

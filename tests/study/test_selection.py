@@ -8,6 +8,7 @@ import prsight
 from prsight.analyses.selection import Selection, evaluate, score_values
 from prsight.errors import NotApplicable, NotComputed
 from prsight.outcomes.scaling import scale_score
+from prsight.study.scores import set_table
 
 
 @given(st.lists(st.integers(-50, 50), min_size=3, unique=True), st.floats(0.01, 100), st.floats(-100, 100))
@@ -29,8 +30,9 @@ def test_thirds_are_thirds_and_a_constant_is_the_middle():
 
 
 def test_a_trained_score_is_scaled_outside_the_gwas_and_judged_in_test_people(trained_study):
-    split = prsight.table(trained_study, "participants").set_index("participant_id")["split"]
-    z = score_values(trained_study, Selection(), "PRS_A")["z"][split != "training"]
+    roles = set_table(trained_study, "trained:held-out", "roles").set_index("participant_id")
+    split = roles["split"]
+    z = score_values(trained_study, Selection(), "PRS_A")["z"][~roles["fitted"]]
     assert (z.mean(), z.std()) == pytest.approx((0, 1), abs=1e-9)
     judged = evaluate(trained_study, Selection(sample="discovery"), ["PRS_A"]).people.index
     assert set(split[judged]) == {"test"}
