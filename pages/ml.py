@@ -5,7 +5,7 @@ import streamlit as st
 from prsight import jobs
 from prsight.analyses.ml_design import LARGEST_PANEL, make_design, panel_choices
 from prsight.analyses.ml_outcomes import outcome_name, outcomes_of
-from prsight.analyses.ml_results import FIRST_COMPARISON, find_comparison, shown_outcome
+from prsight.analyses.ml_results import FIRST_COMPARISON, find_comparison, scored_outcome, shown_outcome
 from prsight.labels import score_label
 from prsight.ml.datasets import ENCODINGS
 from prsight.ui import kit
@@ -64,9 +64,8 @@ def run_controls(scope: Scope, outcome: str) -> None:
         models=models,
         **design,
     )
-    kit.caption(
-        "ML-PRS on the other pages keeps the outcome that it was first trained for, until you change it here."
-    )
+    if scored := scored_outcome(study, protocol):
+        kit.caption(f"The ML-PRS that other pages use was trained for {outcome_name(scored)}.")
     kit.job_control(
         scope, "Train ML-PRS for this outcome", "train_ml_score", outcome=outcome, protocol=protocol
     )

@@ -26,12 +26,12 @@ FEWEST_IN_CLASS = 15
 
 @dataclass(frozen=True)
 class Assembled:
-    """`people` is in the cohort's order, by participant ID; `flow` counts who is left after each step."""
+    """`people` is in the cohort's order, by participant ID; `left_out` counts the others by reason."""
 
     cohort: Cohort
     people: pd.DataFrame
     panel: pd.DataFrame
-    flow: dict[str, int]
+    left_out: dict[str, int]
     notes: tuple[str, ...]
 
 
@@ -42,10 +42,10 @@ def assemble(study: Study, design: Design, for_score: pd.Index | None = None) ->
     barred = in_panels_gwas(study, design)
     if for_score is not None:
         people, barred = people[people.index.isin(for_score)], []
-    people, flow, notes = _select(people, design, has_apoe(study), barred)
+    people, left_out, notes = _select(people, design, has_apoe(study), barred)
     binary = people["value"].nunique() == 2
     outcome = (people["value"] == people["value"].max() if binary else people["value"]).to_numpy(float)
-    _check_size(design, flow, outcome, binary)
+    _check_size(design, left_out, outcome, binary)
 
     related = families_can_be_kept(people["family"])
     if not related:
@@ -54,7 +54,7 @@ def assemble(study: Study, design: Design, for_score: pd.Index | None = None) ->
     adjusted = _covariates(study, people)
     layout = Layout(tuple(adjusted), tuple(panel["name"]), tuple(panel["weight"]), design.encoding)
     inputs = np.column_stack([adjusted.to_numpy(float), panel_dosages(study, panel, people)])
-    return Assembled(Cohort(layout, inputs, outcome, binary, families), people, panel, flow, tuple(notes))
+    return Assembled(Cohort(layout, inputs, outcome, binary, families), people, panel, left_out, tuple(notes))
 
 
 def in_panels_gwas(study: Study, design: Design) -> list[str]:
@@ -69,37 +69,40 @@ def in_panels_gwas(study: Study, design: Design) -> list[str]:
 def _select(
     people: pd.DataFrame, design: Design, knows_apoe: bool, barred: list[str]
 ) -> tuple[pd.DataFrame, dict[str, int], list[str]]:
-    flow, notes = {"In the study": len(people)}, []
+    left_out: dict[str, int] = {}
+    notes = []
 
-    def keep(step: str, mask: pd.Series | Mask) -> None:
+    def keep(reason: str, mask: pd.Series | Mask) -> None:
         nonlocal people
         if not mask.all():
+            left_out[reason] = int((~mask).sum())
             people = people[mask]
-            flow[step] = len(people)
 
-    keep("Genotyped and passed QC", people["sample_index"].notna())
-    keep("With the outcome", people["value"].notna())
+    keep("without genotypes that passed QC", people["sample_index"].notna())
+    keep("without the outcome", people["value"].notna())
     if knows_apoe:
-        keep("With a known APOE genotype", people["apoe"].notna())
+        keep("without a known APOE genotype", people["apoe"].notna())
     for column, name in (("age", "age"), ("sex", "sex"), ("pc1", "genetic PCs")):
         if column not in people or people[column].isna().all():
             notes.append(f"Not adjusted for {name}, which the study lacks.")
         else:
             columns = [column] if column != "pc1" else list(people.filter(regex="^pc[1-5]$"))
-            keep(f"With {name} recorded", people[columns].notna().all(axis=1))
-    keep("Outside the panel's own GWAS", ~people.index.isin(barred))
+            keep(f"without {name}", people[columns].notna().all(axis=1))
+    keep("in the GWAS that chose the panel", ~people.index.isin(barred))
     if not protocol_named(design.protocol).ml_everyone:
-        keep("In the main ancestry group", people["main_ancestry"])
+        keep("outside the main ancestry group", people["main_ancestry"])
         if families_can_be_kept(people["family"]):
-            keep("One from each family", ~people["family"].duplicated())
-    return people, flow, notes
+            keep("with a relative who is kept", ~people["family"].duplicated())
+    return people, left_out, notes
 
 
-def _check_size(design: Design, flow: dict[str, int], outcome: np.ndarray, binary: bool) -> None:
+def _check_size(design: Design, left_out: dict[str, int], outcome: np.ndarray, binary: bool) -> None:
     name = outcome_name(design.outcome)
     if len(outcome) < FEWEST_PEOPLE:
-        steps = "; ".join(f"{step}: {count:,}" for step, count in flow.items())
-        raise NotEstimable(f"Predicting {name} needs at least {FEWEST_PEOPLE} people. {steps}.")
+        reasons = "".join(f"; {count:,} are {reason}" for reason, count in left_out.items())
+        raise NotEstimable(
+            f"Predicting {name} needs {FEWEST_PEOPLE} people, and there are {len(outcome)}{reasons}."
+        )
     if np.ptp(outcome) == 0:
         raise NotEstimable(f"{name} is the same in everyone, so there is nothing to predict.")
     if binary and min(outcome.sum(), (1 - outcome).sum()) < FEWEST_IN_CLASS:

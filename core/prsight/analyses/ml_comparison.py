@@ -8,7 +8,14 @@ import pandas as pd
 
 from prsight.analyses.ml_design import make_design
 from prsight.analyses.ml_outcomes import resolve_outcomes
-from prsight.analyses.ml_results import FIRST_SPLITS, Comparison, group_of, latest_comparison, tabled_outcomes
+from prsight.analyses.ml_results import (
+    FIRST_SPLITS,
+    Comparison,
+    group_of,
+    latest_comparison,
+    scored_outcome,
+    tabled_outcomes,
+)
 from prsight.analyses.selection import Selection
 from prsight.errors import InputError, NotEstimable
 from prsight.ml.catalogue import choose_models
@@ -70,7 +77,7 @@ def check_splits(splits: int) -> None:
 
 def _follow_up(study: Study, comparisons: list[Comparison], progress: Progress) -> Study:
     from prsight.analyses.ml_importance import importance
-    from prsight.analyses.ml_score import scored_outcome, store_score
+    from prsight.analyses.ml_score import store_score
 
     for number, comparison in enumerate(comparisons):
         design, splits = comparison.design, min(comparison.splits_wanted, FIRST_SPLITS)

@@ -16,6 +16,7 @@ from prsight.ml.plan import Arms
 from prsight.ml.results import Results
 from prsight.ml.splits import FOLDS
 from prsight.study.results import cached
+from prsight.study.scores import sets_under
 from prsight.study.store import Study
 
 FIRST_SPLITS = 10
@@ -32,7 +33,7 @@ class Comparison:
     splits_finished: int  # those with every model asked for
     layout: Layout
     panel: pd.DataFrame
-    flow: dict[str, int]
+    left_out: dict[str, int]
     demographics: pd.DataFrame
     groups: dict[str, Mask]
     notes: tuple[str, ...]
@@ -98,6 +99,13 @@ def latest_comparison(study: Study, protocol: str, outcome: str | None = None) -
     if comparison := find_comparison(study, outcome, protocol):
         return comparison
     raise _not_compared(study, outcome, protocol)
+
+
+def scored_outcome(study: Study, protocol: str) -> str | None:
+    """The outcome that the stored ML-PRS predicts."""
+    return next(
+        (stored.details["outcome"] for stored in sets_under(study, protocol) if stored.kind == "ml"), None
+    )
 
 
 def comparison_settings(study: Study, selection: Selection, outcome: str | None = None) -> dict[str, Any]:

@@ -49,7 +49,7 @@ def run_comparison(
         splits_wanted=splits,
         layout=assembled.cohort.layout,
         panel=assembled.panel,
-        flow=assembled.flow,
+        left_out=assembled.left_out,
         demographics=demographics(assembled.people, design.outcome, assembled.cohort.binary),
         groups=contest.groups,
         notes=assembled.notes + _sampling_notes(contest),

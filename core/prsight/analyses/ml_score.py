@@ -45,13 +45,6 @@ def train_ml_score(
     return store_score(study, design, models or (comparison.models if comparison else FIRST_MODELS))
 
 
-def scored_outcome(study: Study, protocol: str) -> str | None:
-    """The outcome that the stored ML-PRS predicts."""
-    return next(
-        (stored.details["outcome"] for stored in sets_under(study, protocol) if stored.kind == "ml"), None
-    )
-
-
 def store_score(study: Study, design: Design, models: str | Sequence[str]) -> Study:
     split = _split(study, design)
     assembled = assemble(study, design, for_score=split.index[split.isin(["training", "validation"])])

@@ -34,7 +34,7 @@ _PENALTIES = (0.1, 0.03, 0.01, 0.003, 0.001)
 _FOREST_GRID = {"max_depth": (4, 6, 8), "n_estimators": (50, 100)}
 _FOREST = {"max_features": 0.5, "min_samples_leaf": 10}
 _BOOSTING_GRID = {"max_depth": (2, 3), "n_estimators": (10, 20, 40, 80)}
-_BOOSTING = {"learning_rate": 0.15, "min_child_weight": 5, "max_bin": 32}
+_BOOSTING = {"learning_rate": 0.15, "min_child_weight": 5, "reg_lambda": 30, "max_bin": 32}
 
 REGRESSORS = {
     "ols": Model("Least squares", True),

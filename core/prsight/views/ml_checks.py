@@ -10,7 +10,7 @@ from prsight.figures.forest import ForestRow, forest
 from prsight.figures.ml_checks import calibration_figure, movement_figure
 from prsight.figures.ml_performance import ML_COLOUR
 from prsight.figures.style import GROUP_NAMES
-from prsight.labels import SUBSETS
+from prsight.labels import SUBSETS, significant_figures
 from prsight.ml import diagnostics
 from prsight.ml.metrics import METRIC_LABELS
 from prsight.views import ml_words as words
@@ -88,7 +88,10 @@ def reclassification(scope: Scope, *, outcome: str | None = None) -> Panel:
         counts = counts.mask(
             cells["n"] >= scope.min_cell, cells["n"].map(lambda n: f"about {round(n + 1, -1):,}")
         )
-    means = cells["observed"].map(("{:.0%} have it" if binary else "mean {:.4g}").format, na_action="ignore")
+    means = cells["observed"].map(
+        "{:.0%} have it".format if binary else lambda mean: f"mean {significant_figures(mean, 3)}",
+        na_action="ignore",
+    )
     texts = [
         f"<b>{count.replace('<', '&lt;')}</b><br>{mean}"
         for count, mean in zip(counts, means.fillna(""), strict=True)

@@ -21,6 +21,7 @@ from prsight.views.panel import Panel, Scope, view
 
 SHOWN = 12
 SWARM_PEOPLE = 400
+E4_GROUPS = ("No ε4", "One ε4", "Two ε4")
 _SHAP = (
     "A SHAP value is how far a feature moves one person’s XGBoost prediction, from a model "
     "trained without them."
@@ -81,7 +82,7 @@ def _importance_answer(table: pd.DataFrame, inputs: tuple[str, ...], metric: str
         return f"{answer}."
     if (top := terms.iloc[0])["ci_low"] > 0:
         return f"{answer}; {top['feature']} leads the interaction terms ({words.number(top['mean'])})."
-    return f"{answer}; no interaction term clearly matters."
+    return f"{answer}; {top['feature']} leads the interaction terms, but its interval includes 0."
 
 
 def _selected(scope: Scope, explanation: Explanation) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -142,7 +143,7 @@ def shap_dependence(scope: Scope, *, outcome: str | None = None, feature: str | 
     people = pd.DataFrame({"value": own.round() if counted else own, "shap": values[feature].astype(float)})
     people["bin"] = people["value"] if counted else quantile_groups(own.to_numpy(), 12)
     by_e4 = layout.has_apoe and feature != E4
-    people["group"] = inputs[E4].map({0: "ε4 × 0", 1: "ε4 × 1", 2: "ε4 × 2"}) if by_e4 else "Everyone"
+    people["group"] = inputs[E4].map(dict(enumerate(E4_GROUPS))) if by_e4 else "Everyone"
     cells = people.groupby(["group", "bin"])
     table = cells.agg(value=("value", "mean"), n=("shap", "size"), mean=("shap", "mean"))
     table = table.assign(low=cells["shap"].quantile(0.1), high=cells["shap"].quantile(0.9)).reset_index()
@@ -162,7 +163,7 @@ def shap_dependence(scope: Scope, *, outcome: str | None = None, feature: str | 
 
 
 def _dependence_answer(explanation: Explanation, feature: str, people: pd.DataFrame) -> str:
-    kinds = people["group"].map({"ε4 × 0": " without ε4", "Everyone": ""}).fillna(" in ε4 carriers")
+    kinds = people["group"].map({E4_GROUPS[0]: " without ε4", "Everyone": ""}).fillna(" in ε4 carriers")
     slopes = [
         f"{rows['shap'].cov(rows['value']) / rows['value'].var():+.3g}{kind}".replace("-", "−")
         for kind, rows in people.groupby(kinds)
@@ -172,7 +173,7 @@ def _dependence_answer(explanation: Explanation, feature: str, people: pd.DataFr
         return f"{feature} hardly varies among these people."
     step = "copy" if feature in explanation.layout.variants else "unit"
     thing = _in_unit(words.predicted_thing(explanation.design.outcome), explanation.unit)
-    return f"Each {step} of {feature} moves predicted {thing} by {' and '.join(slopes)}, on average."
+    return f"For {thing}, the SHAP value of {feature} changes with each {step} by {' and '.join(slopes)}."
 
 
 @view("SHAP interactions")

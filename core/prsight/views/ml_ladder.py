@@ -28,6 +28,8 @@ def ladder(scope: Scope, *, outcome: str | None = None) -> Panel:
     else:
         answer, rule = _published(scope, comparison, climbed), "Age is a straight line in the linear steps."
     caption = [words.METRIC_MEANINGS[results.ladder_metric], words.difference_meaning(comparison), rule]
+    if words.among(scope):
+        caption.append("The models are trained on everyone, and judged in this subset.")
     return Panel(
         answer,
         ladder_figure(rungs, metric, floor=0.5 if results.binary else 0.0),

@@ -1,7 +1,5 @@
 """The paper's table, flow chart, and performance by data set, by model and as ROC curves."""
 
-from itertools import pairwise
-
 import pandas as pd
 
 from prsight.analyses.ml_design import PUBLISHED
@@ -36,11 +34,7 @@ def cohort(scope: Scope, *, outcome: str | None = None) -> Panel:
     table = table.loc[rows["characteristic"].unique(), rows["cohort"].unique()].fillna("")
     if scope.min_cell and table.iloc[:, 1:].map(lambda cell: "<" in cell).any(axis=None):
         table = table.iloc[:, :1]  # The total less the other cohorts would give a hidden count away.
-    steps = pairwise(comparison.flow.items())
-    left_out = [
-        f"{scope.count(before - after)} not {step[0].lower()}{step[1:]}"
-        for (_, before), (step, after) in steps
-    ]
+    left_out = [f"{scope.count(count)} {reason}" for reason, count in comparison.left_out.items()]
     answer = (
         f"{comparison.people:,} people are in the comparison for "
         f"{words.predicted_thing(comparison.design.outcome)}."
@@ -48,7 +42,7 @@ def cohort(scope: Scope, *, outcome: str | None = None) -> Panel:
     return Panel(
         words.for_everyone(scope, answer),
         table=table.reset_index(names="Characteristic", allow_duplicates=True),
-        caption="At each person’s first visit with the outcome: mean (SD), or number (share).",
+        caption="At each person’s first visit with the outcome: mean (SD) and range, or number (share).",
         notes=[f"Left out: {'; '.join(left_out)}." if left_out else "Nobody is left out.", *comparison.notes],
     )
 
@@ -209,7 +203,8 @@ def roc(scope: Scope, *, outcome: str | None = None) -> Panel:
         for name in aucs
     }
     answer = (
-        f"ML-PRS tells {thing} with AUC {aucs['ml']:.3f}, against {aucs['prs_alone']:.3f} for the PRS alone "
+        f"ML-PRS predicts {thing} with AUC {aucs['ml']:.3f}, against {aucs['prs_alone']:.3f} "
+        "for the PRS alone "
         f"and {aucs['standard']:.3f} for the PRS with the same covariates."
     )
     table = pd.DataFrame({"False-positive rate": FALSE_POSITIVE_RATES} | dict(curves.values()))

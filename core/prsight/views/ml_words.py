@@ -54,7 +54,7 @@ def difference_meaning(comparison: Comparison) -> str:
     return (
         "As published, tests are independent t tests over splits (ns p > 0.05; * to **** for "
         "0.05 to 0.0001). "
-        "Splits share people, so these find differences too readily."
+        "Splits share people, so enough of them make any chance difference significant."
     )
 
 

@@ -1,0 +1,243 @@
+"""The comparison on whole studies: who is in it, what is stored, and what every view says."""
+
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import prsight
+from prsight import Selection, Study
+from prsight.analyses.ml_cohort import assemble
+from prsight.analyses.ml_comparison import ladder_table
+from prsight.analyses.ml_design import make_design
+from prsight.analyses.ml_explain import person_shap, stored_explanation
+from prsight.analyses.ml_importance import importance_table
+from prsight.analyses.ml_results import (
+    comparison_settings,
+    find_comparison,
+    latest_comparison,
+    scored_outcome,
+)
+from prsight.analyses.selection import evaluate, score_values
+from prsight.errors import InputError, NotApplicable, NotComputed, NotEstimable, PRSightError
+from prsight.ml import comparison as one_split
+from prsight.study.draft import Draft
+from prsight.study.scores import set_table
+from prsight.views import ml_checks, ml_explanations, ml_ladder, ml_paper
+from prsight.views.panel import Scope, View
+
+AMYLOID = "amyloid_centiloid"
+MODULES = (ml_ladder, ml_paper, ml_checks, ml_explanations)
+VIEWS = [
+    view
+    for module in MODULES
+    for view in vars(module).values()
+    if isinstance(view, View) and not view.individual
+]
+MICE_MAP = """
+[columns]
+"Biochem.Age" = "age"
+[markers]
+"Biochem.HDL" = {domain = "Lipids", lower_is_worse = true}
+"""
+
+
+@pytest.fixture(scope="module")
+def compared(built_once, small_study):
+    def build(path):
+        shutil.copytree(small_study.path, path)
+        prsight.compare(path, outcome="all", splits=3, models="ols")
+        prsight.compare(path, splits=3, models="ols", protocol="as-published")
+        prsight.explain(path)
+
+    return built_once("ml-compared", build)
+
+
+def answers(study, selection, outcome=None, min_cell=0):
+    said = {}
+    for view in VIEWS:
+        try:
+            panel = view(Scope(study, selection, min_cell), outcome=outcome)
+            said[view.name] = panel.answer
+            assert "nan" not in panel.answer.split(), panel.answer
+        except PRSightError as error:
+            said[view.name] = error
+    return said
+
+
+def test_the_panel_and_the_people(small_study):
+    assembled = assemble(small_study, make_design(small_study, None, "held-out"))
+    panel, cohort = assembled.panel.set_index("name"), assembled.cohort
+    assert list(panel.index[:7]) == ["APOE ε4", "APOE ε2", "BIN1", "SHARPIN", "CR1", "CASS4", "EED"]
+    assert len(panel) == 12
+    assert panel.at["CASS4", "weight"] == pytest.approx(np.log(0.89))
+    assert cohort.layout.column(cohort.inputs, "CASS4").mean() / 2 == pytest.approx(0.09, abs=0.03)
+    assert len(cohort.outcome) + sum(assembled.left_out.values()) == len(small_study.participants)
+    first = small_study.table("visits").dropna(subset=AMYLOID).groupby("participant_id").first()
+    np.testing.assert_array_equal(cohort.outcome, first.loc[assembled.people.index, AMYLOID])
+    np.testing.assert_array_equal(cohort.inputs[:, 0], first.loc[assembled.people.index, "age"])
+    positive = assemble(small_study, make_design(small_study, "Amyloid_Positive ", "held-out")).cohort
+    np.testing.assert_array_equal(positive.outcome, cohort.outcome >= 17)
+
+    published = assemble(small_study, make_design(small_study, None, "as-published")).people
+    assert published["main_ancestry"].all() and published["family"].is_unique
+    assert not assembled.people["family"].is_unique
+
+
+def test_the_tables_and_settings(compared):
+    ladder = ladder_table(compared, Selection())
+    assert list(ladder["outcome"].unique()) == [AMYLOID, "amyloid_positive", "impaired"]
+    steps = ladder[ladder["outcome"] == AMYLOID]
+    assert list(steps["step"]) == ["covariates", "apoe", "prs", "linear", "ml"]
+    np.testing.assert_allclose(steps["gain"], steps["mean"].diff())
+    assert steps["gain_ci_low"].iloc[1] > 0
+    assert ladder_table(compared, Selection(subset="e3e3"), AMYLOID)["n"][0] < steps["n"][0]
+    falls = importance_table(compared, Selection(), AMYLOID)
+    assert list(falls.groupby("dataset")["feature"].first()) == ["APOE ε4", "APOE ε4"]
+    settings = comparison_settings(compared, Selection())
+    assert (settings["splits"], settings["models"], len(settings["datasets"])) == (3, ["Least squares"], 5)
+
+
+@pytest.mark.parametrize("outcome", [AMYLOID, "impaired"])
+@pytest.mark.parametrize(
+    "selection", [Selection(), Selection(subset="e3e3"), Selection(protocol="as-published")]
+)
+def test_every_view_answers_or_says_why_not(compared, selection, outcome):
+    said = answers(compared, selection, outcome, min_cell=5 * (selection.subset == "e3e3"))
+    refused = {name for name, answer in said.items() if isinstance(answer, PRSightError)}
+    if (selection.protocol, outcome) == ("held-out", AMYLOID):
+        assert refused == {"ml_paper.roc"}
+    assert all(isinstance(said[name], NotComputed) for name in refused - {"ml_paper.roc"})
+
+
+def test_the_papers_tests_appear_only_as_published(compared):
+    published, held_out = (
+        ml_paper.by_dataset(Scope(compared, Selection(protocol=name)))
+        for name in ("as-published", "held-out")
+    )
+    assert published.table["Shapiro-Wilk p"].between(0, 1).all()
+    assert "p = " in published.answer and "95% CI" in held_out.answer
+    assert "Shapiro-Wilk p" not in held_out.table
+
+
+def test_the_planted_interaction_leads_and_shap_values_add_up(compared):
+    explanation = stored_explanation(compared, "held-out")
+    assert explanation.tests["variant"][0] == "CASS4"
+    assert ml_explanations.telling_feature(explanation) == "CASS4"
+    observed = assemble(compared, explanation.design).cohort.outcome
+    predicted = explanation.bases + explanation.values.sum(axis=1)
+    assert predicted.mean() == pytest.approx(observed.mean(), abs=1)
+    assert 0.1 < np.corrcoef(predicted, observed)[0, 1] ** 2 < 0.4
+    person = explanation.values.index[3]
+    assert person_shap(compared, Selection(), person).prediction == pytest.approx(predicted[person], rel=1e-4)
+    assert ml_explanations.waterfall(Scope(compared, Selection()), participant_id=person).figure
+    with pytest.raises(NotEstimable):
+        person_shap(compared, Selection(), "nobody")
+
+
+def test_ml_prs_is_judged_only_in_people_who_could_not_move_it(compared, study_copy):
+    assert scored_outcome(compared, "held-out") == AMYLOID
+    roles = set_table(compared, "ml:held-out", "roles").set_index("participant_id")
+    judged = evaluate(compared, Selection(score="ML-PRS")).people
+    fitted = compared.participants.set_index("participant_id").loc[roles.index[roles["fitted"]]]
+    assert not set(judged["family"]) & set(fitted["family"])
+
+    study = study_copy(compared)
+    visits = study.table("visits")
+    visits.loc[visits["participant_id"].isin(judged.index), [AMYLOID, "age"]] += 25
+    with Draft(study.path) as draft:
+        draft.put_frame("visits", visits)
+    study = prsight.train_ml_score(study, models="ols")
+    for selection in (Selection(), Selection(with_apoe=False)):
+        before, after = (score_values(one, selection, "ML-PRS")["raw"] for one in (compared, study))
+        pd.testing.assert_series_equal(before, after)
+
+
+def test_ml_prs_depends_on_genotypes_alone(compared):
+    assembled = assemble(compared, make_design(compared, None, "held-out"))
+    dosages = pd.DataFrame(assembled.cohort.inputs[:, -12:], assembled.people.index)
+    for with_apoe, columns in ((True, list(range(12))), (False, list(range(2, 12)))):
+        raw = score_values(compared, Selection(with_apoe=with_apoe), "ML-PRS")["raw"]
+        twins = dosages.assign(raw=raw).groupby(columns)["raw"]
+        assert twins.size().max() > 1 and twins.nunique().max() == 1
+
+
+def test_a_stopped_run_shows_its_splits_and_resumes_without_refitting(small_study, study_copy, monkeypatch):
+    study, fitted, tune = study_copy(small_study), [], one_split.tune
+
+    def counting(cohort, dataset, models, split, new):
+        fitted.extend((split.seed, dataset, model) for model in models)
+        return tune(cohort, dataset, models, split, new)
+
+    def stop(fraction, message):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(one_split, "tune", counting)
+    with prsight.workers(count=1):
+        with pytest.raises(KeyboardInterrupt):
+            prsight.compare(study, splits=3, models="ols", progress=stop)
+        panel = ml_ladder.ladder(Scope(study, Selection()))
+        assert "1 of 3 splits" in panel.notes[0] and "One split is too few" in panel.answer
+        del fitted[6:]  # a split that was under way is lost
+        prsight.compare(study, splits=2, models="ols")
+        prsight.compare(study, splits=3, models="ols,lasso,stack")
+    assert len(fitted) == len(set(fitted)) == 3 * 6 * 2
+
+    at_once = prsight.compare(study_copy(small_study), splits=3, models="ols,lasso,stack")
+    for table in (ladder_table, importance_table):
+        pd.testing.assert_frame_equal(table(study, Selection()), table(at_once, Selection()))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"outcome": "amyloyd"}, "no outcome 'amyloyd'"),
+        ({"splits": 0}, "from 1 to"),
+        ({"panel": "nothing"}, "no score named"),
+        ({"panel_size": 5000}, "3 to 100"),
+        ({"encoding": "cubic"}, "no encoding"),
+        ({"seed": -1}, "seed"),
+    ],
+)
+def test_mistakes_are_named(small_study, options, message):
+    with pytest.raises(InputError, match=message):
+        prsight.compare(small_study, **options)
+
+
+def test_studies_that_lack_something_say_so(small_study, paquid_study):
+    assert all(isinstance(answer, NotApplicable) for answer in answers(paquid_study, Selection()).values())
+    with pytest.raises(NotComputed) as raised:
+        ladder_table(small_study, Selection())
+    assert (raised.value.job, raised.value.params["splits"]) == ("compare", 10)
+
+
+def test_mice_are_compared_on_a_trained_scores_variants(shared, tmp_path):
+    folder = shared / "data" / "mice"
+    (tmp_path / "map.toml").write_text(MICE_MAP)
+    inputs = {"phenotypes": [folder / "mice_pheno.csv"], "genotypes": [folder / "mice.bed"]}
+    study = prsight.import_study(tmp_path / "mice", **inputs, build="other", map=tmp_path / "map.toml")
+    with pytest.raises(NotComputed, match="Train its scores"):
+        prsight.compare(study)
+    study = prsight.train(study, bootstraps=5, thresholds=[5e-5])
+    study = prsight.compare(study, splits=3, models="ols")
+
+    comparison = latest_comparison(study, "held-out")
+    roles = set_table(study, "trained:held-out", "roles")
+    assert not set(assemble(study, comparison.design).people.index) & set(
+        roles["participant_id"][roles["fitted"]]
+    )
+    ladder = ladder_table(study, Selection()).set_index("step")
+    assert list(ladder.index) == ["covariates", "prs", "linear", "ml"]
+    assert ladder.at["prs", "gain"] > 0.03
+    said = answers(study, Selection())
+    assert all(
+        isinstance(said[name], str)
+        for name in ("ml_ladder.ladder", "ml_paper.flow", "ml_explanations.importance")
+    )
+    assert isinstance(answers(study, Selection(subset="e3e3"))["ml_ladder.ladder"], NotApplicable)
+    scores = evaluate(study, Selection(), ["ML-PRS", "PRS_Lipids"]).z
+    assert scores.corr().iloc[0, 1] > 0.5
+
+    prsight.train(study, bootstraps=5, thresholds=[5e-5], seed=1)
+    assert find_comparison(Study.open(study.path), "Biochem.HDL", "held-out") is None
