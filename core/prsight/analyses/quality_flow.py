@@ -7,6 +7,7 @@ import pandas as pd
 
 from prsight.analyses.selection import Selection, in_subset, score_values, selected_score
 from prsight.errors import NotApplicable, NotComputed, NotEstimable
+from prsight.importing.identifiers import NO_SAMPLE, NO_VISITS
 from prsight.labels import score_label, subset_label
 from prsight.study.scores import APOE_ALONE, set_of, set_table
 from prsight.study.store import Study
@@ -39,10 +40,11 @@ def participant_flow(study: Study, selection: Selection) -> list[Step]:
 
 def _into_study(study: Study, size: int) -> list[Step]:
     strangers = study.query(
-        """SELECT min(source) AS source, reason FROM unmatched WHERE reason = 'not in the visits table'
-        GROUP BY id, reason"""
+        "SELECT min(source) AS source FROM unmatched WHERE reason = ? GROUP BY id", [NO_VISITS]
     )
-    excluded = {f"only in {source}": int(n) for source, n in strangers.groupby("source").size().items()}
+    excluded = {
+        f"in {source} but without visits": int(n) for source, n in strangers.groupby("source").size().items()
+    }
     return [
         Step("IDs in the imported files", size + len(strangers), {}),
         Step("in the study", size, excluded),
@@ -65,7 +67,7 @@ def _stages(study: Study, selection: Selection, people: pd.DataFrame) -> dict[st
 
 
 def _without_genotypes(study: Study, people: pd.DataFrame) -> Reasons:
-    absent = study.query("SELECT id FROM unmatched WHERE reason = 'no sample in the genotypes'")["id"]
+    absent = study.query("SELECT id FROM unmatched WHERE reason = ?", [NO_SAMPLE])["id"]
     return {
         "no genotype sample": np.asarray(people.index.isin(absent)),
         "genotype call rate too low": people["sample_index"].isna().to_numpy(),
@@ -95,5 +97,5 @@ def _outside(selection: Selection, people: pd.DataFrame) -> Reasons:
         "outside the main ancestry cluster": ~people["main_ancestry"].to_numpy()
         & (selection.ancestry == "main"),
         "APOE unknown": people["apoe"].isna().to_numpy() & (selection.subset != "all"),
-        f"not among {subset_label(selection.subset)}": ~in_subset(people, selection).to_numpy(),
+        f"outside the subset ({subset_label(selection.subset)})": ~in_subset(people, selection).to_numpy(),
     }

@@ -12,6 +12,8 @@ from prsight.readers.adni import roster_id
 EXACT = "exact"
 FID_IID = "FID_IID"
 ROSTER_ID = "ADNI roster ID"
+NO_VISITS = "not in the visits table"
+NO_SAMPLE = "no sample in the genotypes"
 _NO_FAMILY = (None, "", "0")
 
 
@@ -61,7 +63,6 @@ def _rules(free: set[str], adni: bool) -> Iterator[tuple[str, Callable[[str, str
     yield EXACT, lambda name, family: name
     if adni:
         yield ROSTER_ID, lambda name, family: roster_id(name)
-        return
     yield FID_IID, lambda name, family: f"{family}_{name}" if family else None
     yield FID_IID, lambda name, family: without_family(name)
     claims = Counter(without_family(person) for person in free)

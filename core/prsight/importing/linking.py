@@ -6,14 +6,21 @@ from typing import Any
 import pandas as pd
 
 from prsight.importing import participants
-from prsight.importing.identifiers import Matches, match_ids, mismatch_hint, no_match, unmatched_rows
-from prsight.importing.phenotypes import NO_VISITS
+from prsight.importing.identifiers import (
+    NO_SAMPLE,
+    NO_VISITS,
+    Matches,
+    match_ids,
+    mismatch_hint,
+    no_match,
+    unmatched_rows,
+)
 from prsight.importing.supplied import stage_supplied
 from prsight.study.draft import Draft
 from prsight.study.store import Study
 
 GENOTYPES = "genotypes"
-NO_SAMPLE = "no sample in the genotypes"
+NOT_IN_STUDY = "not in the study"
 
 
 def link_parts(draft: Draft) -> None:
@@ -68,8 +75,9 @@ class _Roster:
         matches = match_ids(self.people, ids, families, adni=self.is_adni)
         if self.people and not matches.count:
             raise no_match(source, ids, self.people)
-        self._record(source, ids, matches, is_left_out=self.is_closed or not may_join)
-        if self.is_closed or not may_join:
+        reason = (NO_VISITS if self.is_closed else None) if may_join else NOT_IN_STUDY
+        self._record(source, ids, matches, reason)
+        if reason:
             return matches.participant_id
         names = pd.Series(ids)
         if families is not None:
@@ -78,11 +86,9 @@ class _Roster:
         self.people = list(dict.fromkeys([*self.people, *found]))
         return list(found)
 
-    def _record(self, source: str, ids: list[str], matches: Matches, *, is_left_out: bool) -> None:
-        lost = matches.unmatched if is_left_out else []
-        self.unmatched.append(
-            unmatched_rows(source, lost, NO_VISITS if self.is_closed else "not in the study")
-        )
+    def _record(self, source: str, ids: list[str], matches: Matches, reason: str | None) -> None:
+        lost = matches.unmatched if reason else []
+        self.unmatched.append(unmatched_rows(source, lost, reason or ""))
         hint = mismatch_hint(sorted(set(self.people).difference(matches.participant_id)), matches.unmatched)
         notes = [*matches.notes, *([f"Of the unmatched IDs,{hint}"] if hint else [])]
         self.accounts.append({"name": source, "ids": len(ids), "unmatched": len(lost), "notes": notes})

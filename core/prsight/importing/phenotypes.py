@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from prsight.errors import InputError
-from prsight.importing.identifiers import match_ids, no_match, unmatched_rows
+from prsight.importing.identifiers import NO_VISITS, match_ids, no_match, unmatched_rows
 from prsight.importing.merging import Merger
 from prsight.importing.timeline import join_visits, stacked
 from prsight.progress import Progress, silent
@@ -19,7 +19,6 @@ from prsight.readers.text import TextTable
 from prsight.readers.visits import Sheet, read_sheet
 from prsight.study.schema import Marker
 
-NO_VISITS = "not in the visits table"
 _CONFLICT = (
     ", which must be the same on all of a person's rows. Correct one; if these are two people, "
     "as from two cohorts, give them different IDs."

@@ -31,7 +31,7 @@ def proposed_columns(tables: Sequence[TextTable], base: ColumnMap) -> pd.DataFra
 
 
 def with_columns(base: ColumnMap, proposed: pd.DataFrame, edited: pd.DataFrame) -> ColumnMap:
-    """A map names a column for all files at once, so a name with two roles enters it only if it was edited."""
+    """A map speaks for all files at once, so a name with two roles enters it only if it was edited."""
     roles_of = defaultdict(set)
     for column, role in zip(edited["column"], edited["role"], strict=True):
         roles_of[squeezed(column)].add(role)

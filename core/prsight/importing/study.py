@@ -40,11 +40,11 @@ def import_study(
     changes nothing.
     """
     tables, calls, ready_made = _paths(phenotypes), _paths(genotypes), _paths(scores)
-    if (kinship or build) and not calls:
-        raise InputError("--build and --kinship describe genotypes. Give them together with --genotypes.")
     column_map = read_map(_path(map)) if map else ColumnMap()
     with Draft(path) as draft:
         _check_kind(draft.base, simulated, adds_data=bool(tables or calls or ready_made))
+        if not calls and (kinship or (build and draft.base.build not in (None, build))):
+            raise InputError("--build and --kinship describe genotypes. Give them together with --genotypes.")
         # The small files go first, so that a slip in one does not cost a pass over the genotypes.
         if tables:
             _stage_phenotypes(draft, tables, column_map, replace, part(progress, 0, 0.15 if calls else 0.8))
@@ -146,6 +146,7 @@ def _stage_genotypes(
     before = draft.base
     if not before.has("genotypes") or replace:
         import_genotypes(draft, paths, build=build, kinship=relatives, progress=progress)
+        draft.set_facts(sources=[old for old in before.facts.get("sources", []) if old["part"] != "kinship"])
         return
     stored = {source["sha256"] for source in before.facts["genotypes"]["sources"]}
     pedigrees = [source["sha256"] for source in before.facts["sources"] if source["part"] == "kinship"]
@@ -175,7 +176,7 @@ def _outside_scores(study: Study) -> list[str]:
 
 def _stage_sources(draft: Draft, parts: dict[str, list[Path]]) -> None:
     """Scores add up over imports; the other parts are replaced whole."""
-    sources = draft.base.facts.get("sources", [])
+    sources = draft.preview().facts.get("sources", [])
     for kind, paths in parts.items():
         given = [{"part": kind, "name": path.name, "sha256": file_digest(path)} for path in paths]
         names = {path.name for path in paths}

@@ -7,6 +7,7 @@ from prsight.errors import InputError
 from prsight.importing.merging import Merger
 from prsight.readers import codes
 from prsight.readers.visits import Sheet
+from prsight.study.schema import DEMENTIA
 
 # A scan and the clinic appointment of one coded visit can be months apart.
 SAME_VISIT_YEARS = 1.0
@@ -41,6 +42,7 @@ def join_visits(sheets: list[Sheet], repeated: str) -> pd.DataFrame:
     is_timeless = np.array([not {"age", "visit"} & set(sheet.fields) for sheet in sheets])[rows["source"]]
     group = _visit_of_rows(rows, is_timeless)
     _count_unplaced(sheets, rows, group)
+    _check_no_case_is_lost(sheets, rows, group)
     merger = Merger(rows, [sheet.name for sheet in sheets], group, group.max() + 1, _CONFLICT)
     visits = pd.DataFrame({"participant_id": merger.merge("ID", rows["participant_id"])})
     visits["visit"] = visits.groupby("participant_id", sort=False).cumcount()
@@ -86,6 +88,18 @@ def _visit_of_rows(rows: pd.DataFrame, is_timeless: np.ndarray) -> np.ndarray:
     number[ordered.index] = np.arange(len(ordered))
     first_visit = np.searchsorted(ordered["person"], rows["person"])
     return np.where(is_timeless, first_visit, number[slot])
+
+
+def _check_no_case_is_lost(sheets: list[Sheet], rows: pd.DataFrame, group: np.ndarray) -> None:
+    """Leaving out someone's only visit with dementia would turn a case into a control."""
+    is_dementia = rows["diagnosis"] == DEMENTIA
+    lost = rows[is_dementia & ~rows["person"].isin(rows["person"][is_dementia & (group >= 0)])]
+    if len(lost):
+        first = lost.iloc[0]
+        raise InputError(
+            f'{sheets[first["source"]].name}, row {first["row"]}: participant "{first["participant_id"]}" has '
+            f"dementia only at a visit without an age. Fill in the age or remove the row ({len(lost):,} in all)."
+        )
 
 
 def _count_unplaced(sheets: list[Sheet], rows: pd.DataFrame, group: np.ndarray) -> None:

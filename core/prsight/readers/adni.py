@@ -58,6 +58,7 @@ def map_for(table: TextTable, own: ColumnMap) -> ColumnMap:
 
 def harmonise(sheets: list[Sheet]) -> None:
     """Put every table of an ADNI import on RIDs and on ADNIMERGE's visits."""
+    sheets = [sheet for sheet in sheets if _has_adni_ids(sheet)]
     for sheet in sheets:
         ids = sheet.fields["participant_id"]
         sheet.fields["participant_id"] = ids.map({name: roster_id(name) for name in ids.unique()})
@@ -70,6 +71,12 @@ def harmonise(sheets: list[Sheet]) -> None:
     for sheet in dated:
         if anchors and "age" not in sheet.fields:
             _place_by_date(sheet, anchors[0])
+
+
+def _has_adni_ids(sheet: Sheet) -> bool:
+    """Another cohort's `007` must not become RID 7."""
+    column = next(column for column, role in sheet.roles.items() if role == "participant_id")
+    return columns.squeezed(column) in ("rid", "ptid") or "_S_" in sheet.fields["participant_id"].iloc[0]
 
 
 def _screening_as_baseline(sheet: Sheet) -> None:
@@ -95,7 +102,7 @@ def _refine_baseline_diagnosis(fields: pd.DataFrame) -> None:
 
 
 def _place_by_date(sheet: Sheet, anchor: Sheet) -> None:
-    """A row whose code ADNIMERGE lacks, such as v02, joins the nearest visit or takes an age from its date."""
+    """A row with a code that ADNIMERGE lacks joins the nearest visit, or takes an age from its date."""
     key = ["participant_id", "visit"]
     is_known = pd.MultiIndex.from_frame(sheet.fields[key]).isin(pd.MultiIndex.from_frame(anchor.fields[key]))
     if is_known.all():
@@ -118,8 +125,8 @@ def _place_by_date(sheet: Sheet, anchor: Sheet) -> None:
     sheet.fields["age"] = (own["age"] + own["days"] / 365.25).reindex(sheet.fields.index)
     if len(nearest):
         sheet.notes.append(
-            f"{len(nearest):,} rows have a visit code that {anchor.name} lacks: {joins.sum():,} joined a visit "
-            f"within {SAME_VISIT_DAYS} days, and {len(own):,} became visits of their own."
+            f"{len(nearest):,} rows have a visit code that {anchor.name} lacks: {joins.sum():,} joined a "
+            f"visit within {SAME_VISIT_DAYS} days, and {len(own):,} became visits of their own."
         )
 
 
@@ -132,7 +139,7 @@ def _dates(sheet: Sheet) -> pd.Series:
     best = max(readings, key=pd.Series.count)
     row = (written.dropna() if complete else written[written.notna() & best.isna()]).index[0]
     raise InputError(
-        f'{sheet.name}, row {row}: the date "{written[row]}" is unclear. Write dates as 2011-03-25, as ADNI does.'
+        f'{sheet.name}, row {row}: the date "{written[row]}" is unclear. Write dates as 2011-03-25.'
     )
 
 

@@ -34,6 +34,8 @@ class Splitter:
         """Learn the layout from the top of a file."""
         spans = list(islice(_LINE.finditer(text), layout.SAMPLE_ROWS))
         lines = [span[1] for span in spans]
+        if "\0" in lines[0]:
+            raise InputError(f"{name} is not a table of text. Save it as CSV (UTF-8).")
         delimiter = layout.find_delimiter(lines, header_words)
         rows = [layout.split_line(line, delimiter) for line in lines]
         start = layout.find_header(rows, header_words)

@@ -13,6 +13,8 @@ MAX_CELLS = 200_000_000
 MAX_EXPANSION = 200
 ALWAYS_UNPACKED_BYTES = 100_000_000
 
+_REMEDY = "Keep only the rows and columns you need."
+
 
 def unpacked_allowance(packed_bytes: int, limit: int) -> int:
     """How large a compressed file of this size may become."""
@@ -22,9 +24,7 @@ def unpacked_allowance(packed_bytes: int, limit: int) -> int:
 def check_bytes(name: str, size: int, limit: int, *, unpacked: bool = False) -> None:
     if size > limit:
         verb = "unpacks to more" if unpacked else "is larger"
-        raise InputError(
-            f"{name} {verb} than the limit of {limit / 1e6:,.0f} MB. Keep only the rows and columns you need."
-        )
+        raise InputError(f"{name} {verb} than the limit of {limit / 1e6:,.0f} MB. {_REMEDY}")
 
 
 def check_shape(name: str, rows: int, columns: int) -> None:
@@ -34,6 +34,4 @@ def check_shape(name: str, rows: int, columns: int) -> None:
         (rows * columns, MAX_CELLS, "cells"),
     ):
         if count > limit:
-            raise InputError(
-                f"{name} has {count:,} {unit}; the limit is {limit:,}. Keep only the rows and columns you need."
-            )
+            raise InputError(f"{name} has {count:,} {unit}; the limit is {limit:,}. {_REMEDY}")

@@ -13,7 +13,7 @@ _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|median|count|sd|min|m
 
 
 def data_rows(table: TextTable, id_column: str) -> tuple[TextTable, dict[str, int]]:
-    """The table without repeated headers and closing notes or totals, and how many of each there were."""
+    """The table without units, repeated headers and closing notes or totals, and a count of those."""
     ids = table.cells[id_column]
     is_header = (ids.str.lstrip("\ufeff") == id_column).to_numpy(bool)
     is_footer = np.zeros(len(ids), dtype=bool)
@@ -21,13 +21,19 @@ def data_rows(table: TextTable, id_column: str) -> tuple[TextTable, dict[str, in
         if not _is_footer(table.cells.iloc[position], id_column, ids.iloc[0]):
             break
         is_footer[position] = True
-    counts = {"repeats the header": int(is_header.sum()), "a closing note or total": int(is_footer.sum())}
+    if len(ids) > 1 and _is_units(table.cells.iloc[0], id_column):
+        is_header[0] = True
+    counts = {"part of a header": int(is_header.sum()), "a closing note or total": int(is_footer.sum())}
     counts = {reason: count for reason, count in counts.items() if count}
     if counts:
         table = replace(table, cells=table.cells[~(is_header | is_footer)])
     if table.cells.empty:
         raise InputError(f"{table.name} has no rows below its header.")
     return table, counts
+
+
+def _is_units(row: pd.Series, id_column: str) -> bool:
+    return not row[id_column] and not any(re.fullmatch(r"[\d.,+-]*\d", cell) for cell in row)
 
 
 def _is_footer(row: pd.Series, id_column: str, first_id: str) -> bool:

@@ -1,7 +1,9 @@
 """A CSV, TSV, Excel or Parquet file as a table of text."""
 
 import datetime
+import re
 import zipfile
+import zlib
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -73,15 +75,13 @@ def _read_workbook(path: Path, header_words: Collection[str], sheet: str | None)
     try:
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
-                unpacked = sum(member.file_size for member in archive.infolist())
-            allowance = limits.unpacked_allowance(path.stat().st_size, limits.MAX_TABLE_BYTES)
-            limits.check_bytes(path.name, unpacked, allowance, unpacked=True)
+                _check_size(path, archive)
         with path.open("rb") as file:
             workbook = python_calamine.CalamineWorkbook.from_filelike(file)
         worksheet = workbook.get_sheet_by_name(_choose_sheet(path, workbook, header_words, sheet))
         limits.check_shape(path.name, worksheet.height, worksheet.width)
         rows = worksheet.to_python()
-    except (python_calamine.CalamineError, zipfile.BadZipFile):
+    except (python_calamine.CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError):
         raise InputError(
             f"{path.name} is not a workbook that can be opened. If it is a zip archive, unpack it; "
             "if it has a password, save a copy without."
@@ -97,6 +97,21 @@ def _read_workbook(path: Path, header_words: Collection[str], sheet: str | None)
     ]
     numbers = np.arange(len(body)) + worksheet.start[0] + start + 2  # type: ignore[index]
     return TextTable(path.name, as_cells(path.name, top[start], columns, numbers))
+
+
+def _check_size(path: Path, archive: zipfile.ZipFile) -> None:
+    allowance = limits.unpacked_allowance(path.stat().st_size, limits.MAX_TABLE_BYTES)
+    limits.check_bytes(
+        path.name, sum(part.file_size for part in archive.infolist()), allowance, unpacked=True
+    )
+    # A sheet is loaded as a full rectangle, so one stray cell far away would fill the memory.
+    for name in archive.namelist():
+        if name.startswith("xl/worksheets/"):
+            with archive.open(name) as part:
+                corner = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
+            if corner:
+                width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(corner[1])))
+                limits.check_shape(path.name, int(corner[2]), width)
 
 
 def _choose_sheet(

@@ -17,7 +17,7 @@ from prsight.errors import InputError
 from prsight.readers import layout, limits
 from prsight.readers.delimited import Splitter
 
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _TOP_BYTES = 1 << 20
 _PART_BYTES = 1 << 24
 
@@ -73,12 +73,15 @@ def _splitting(name: str) -> Iterator[None]:
         yield
     except (csv.Error, pa.ArrowInvalid, UnicodeError):
         raise InputError(
-            f"{name} cannot be read as a table. Save it as CSV (UTF-8), and look for a quote that is not closed."
+            f"{name} cannot be read as a table. Save it as CSV (UTF-8), and look for an unclosed quote."
         ) from None
 
 
 def _decoded(name: str, data: bytes) -> charset_normalizer.CharsetMatch:
-    match = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1).best()
+    # Tables are not prose: judged on how they read, valid UTF-8 would sometimes lose to cp1252.
+    match = charset_normalizer.from_bytes(
+        data, steps=1, chunk_size=1, threshold=100, cp_isolation=ENCODINGS
+    ).best()
     if match is None:
         raise InputError(f"{name} is not a text file. Save it as CSV (UTF-8).")
     return match

@@ -1,30 +1,19 @@
 """One table of visits or of people, with its columns recognised and its values parsed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from prsight.errors import InputError
 from prsight.readers import codes, columns, people, values
+from prsight.readers.cells import CellParser
 from prsight.readers.column_map import ColumnMap
 from prsight.readers.columns import IGNORE
 from prsight.readers.text import TextTable
 
-MAX_AGE = 125
-SENTINELS = (-9.0, -99.0, -999.0, -9999.0, 999.0, 9999.0)
-_AGES = ("age", "baseline_age", "dementia_age", "last_contact_age", "death_age")
-_DIAGNOSIS = "is not a known diagnosis (CN, SMC, MCI, EMCI, LMCI, dementia)"
-_CODED: dict[str, tuple[Callable[[str], Any], str, str]] = {
-    "sex": (codes.sex, "sex", "is not a known sex (male, female, or PLINK's 1 and 2)"),
-    "diagnosis": (codes.diagnosis, "diagnosis", _DIAGNOSIS),
-    "baseline_diagnosis": (codes.diagnosis, "diagnosis", _DIAGNOSIS),
-    "apoe": (codes.apoe, "apoe", "is not an APOE genotype such as e3/e4 or 34 (Excel turns 3/4 into a date)"),
-    "apoe_allele1": (codes.apoe_allele, "apoe", "is not an APOE allele (2, 3 or 4)"),
-    "apoe_allele2": (codes.apoe_allele, "apoe", "is not an APOE allele (2, 3 or 4)"),
-}
+_PEOPLE_TO_JUDGE_AGES = 10
 
 
 @dataclass
@@ -62,7 +51,7 @@ def read_sheet(table: TextTable, column_map: ColumnMap) -> Sheet:
     sources = _sources(table, roles)
     rows = len(table.cells)
     table, left_out = people.data_rows(table, sources["participant_id"])
-    parser = _Parser(table, column_map)
+    parser = CellParser(table, column_map)
     ids = people.person_ids(table, sources.pop("participant_id"), sources.pop("family_id", None))
     parsed = {role: parser.parse(column, role) for role, column in sources.items()}
     known = {role: parsed.pop(role) for role in list(parsed) if columns.is_field(role)}
@@ -96,7 +85,19 @@ def _sources(table: TextTable, roles: Mapping[str, str]) -> dict[str, str]:
     return sources
 
 
+def _is_baseline_age(fields: pd.DataFrame) -> bool:
+    """Whether `age` stands still for everyone, though many people have several visits."""
+    timing = next((name for name in ("years", "visit") if name in fields), None)
+    if timing is None:
+        return False
+    distinct = fields.groupby("participant_id")[["age", timing]].nunique()
+    enough = 1 if timing == "years" else _PEOPLE_TO_JUDGE_AGES
+    return bool(distinct["age"].max() == 1 and (distinct[timing] > 1).sum() >= enough)
+
+
 def _derive_age(name: str, fields: pd.DataFrame) -> None:
+    if "age" in fields and _is_baseline_age(fields):
+        fields["baseline_age"] = fields.pop("age")
     if "baseline_age" not in fields or "age" in fields:
         return
     baseline = fields["baseline_age"].groupby(fields["participant_id"]).transform("first")
@@ -104,8 +105,8 @@ def _derive_age(name: str, fields: pd.DataFrame) -> None:
         fields["age"] = baseline + fields["years"]
     elif not fields["participant_id"].is_unique:
         raise InputError(
-            f"{name} has several rows a person but only their baseline age. "
-            "Add an age or a years_since_baseline column."
+            f"{name} has the same age at all of a person's visits. "
+            "Give the age at each visit, or add a years_since_baseline column."
         )
     else:
         fields["age"] = baseline
@@ -119,104 +120,3 @@ def _derive_apoe(name: str, fields: pd.DataFrame) -> None:
         pairs = (fields[alleles[0]] + fields[alleles[1]]).dropna()
         typed = pairs.map({pair: codes.apoe(pair) for pair in pairs.unique()}).reindex(fields.index)
         fields["apoe"] = fields["apoe"].where(fields["apoe"].notna(), typed) if "apoe" in fields else typed
-
-
-class _Parser:
-    def __init__(self, table: TextTable, column_map: ColumnMap) -> None:
-        self.table = table
-        self.map = column_map
-        self.notes: list[str] = []
-        declared = columns.matching(column_map.missing, list(table.cells.columns))
-        self.missing = {column: column_map.missing[name] for name, column in declared.items()}
-
-    def parse(self, column: str, role: str) -> np.ndarray:
-        missing = self.missing.get(column, ())
-        if role in _CODED:
-            return self._coded(column, role)
-        if role in ("visit", "cohort", "visit_date"):
-            return values.recode(self.table, column, codes.visit if role == "visit" else str, "", missing)
-        numbers = self._numbers(column)
-        self._check_range(column, role, numbers)
-        return numbers
-
-    def _coded(self, column: str, role: str) -> np.ndarray:
-        usual, section, problem = _CODED[role]
-        declared = {code.casefold(): meaning for code, meaning in self.map.codes.get(section, {}).items()}
-        remedy = f"Correct it, or declare it under [codes.{section}] in the map."
-        if role == "sex":
-            self._check_sex_numbers(column, declared)
-
-        def meaning(text: str) -> Any:
-            spelled = declared.get(codes.whole(text).casefold(), text)
-            return None if spelled.casefold() in values.MISSING else usual(spelled)
-
-        return values.recode(
-            self.table, column, meaning, f"{problem}. {remedy}", self.missing.get(column, ())
-        )
-
-    def _check_sex_numbers(self, column: str, declared: Mapping[str, str]) -> None:
-        """Beside 2, a 0 is PLINK's unknown. Without a 2 it may be either sex."""
-        cells = self.table.cells[column]
-        used = {codes.whole(text): text for text in cells.unique()}
-        is_declared = "0" in declared or "0" in self.missing.get(column, ())
-        if "0" in used and "2" not in used and not is_declared:
-            raise self.table.fault(
-                column,
-                cells.index[cells == used["0"]][0],
-                'could be either sex. Say which in the map: [codes.sex] 0 = "female" and 1 = "male", or the '
-                "other way round.",
-            )
-        if (
-            declared
-            and (undeclared := sorted({"1", "2"} & used.keys() - declared.keys()))
-            and "0" in declared
-        ):
-            row = cells.index[cells == used[undeclared[0]]][0]
-            raise self.table.fault(column, row, "is not under [codes.sex] in the map. Declare every code.")
-
-    def _numbers(self, column: str) -> np.ndarray:
-        parsed = values.parse_numbers(
-            self.table, column, decimal=self.map.decimal, missing=self.missing.get(column, ())
-        )
-        self._refuse(
-            column,
-            parsed.unreadable,
-            "is not a number. Correct it, list it under [missing] in the map, or set the column to "
-            f'"{IGNORE}" there.',
-        )
-        if count := int(parsed.at_limit.sum()):
-            self.notes.append(f"{column}: {count:,} written as beyond a limit, and set to that limit.")
-        return parsed.values
-
-    def _check_range(self, column: str, role: str, numbers: np.ndarray) -> None:
-        remedy = f'If it means no value, say so in the map: [missing] "{column}" = [that code].'
-        if role in _AGES:
-            self._refuse(column, (numbers < 0) | (numbers > MAX_AGE), f"is not an age in years. {remedy}")
-        elif role == "e4_count":
-            self._refuse(
-                column, ~np.isin(numbers, (0, 1, 2)) & ~np.isnan(numbers), f"is not 0, 1 or 2. {remedy}"
-            )
-        elif role in ("education", *columns.KNOWN_MEASURES) and role not in columns.SIGNED_MEASURES:
-            # Standardised values are negative half of the time; a code is the only negative value or two.
-            negatives = np.unique(numbers[numbers < 0])
-            if column not in self.missing and np.isin(negatives, (-1, -4, *SENTINELS)).all():
-                self._refuse(column, numbers < 0, f"looks like a code. {remedy} An empty list keeps it.")
-        if column not in self.missing:
-            self._refuse(
-                column, _stray_codes(numbers), f"looks like a code. {remedy} An empty list keeps it."
-            )
-
-    def _refuse(self, column: str, wrong: np.ndarray, problem: str) -> None:
-        if wrong.any():
-            raise self.table.fault(column, self.table.cells.index[wrong][0], problem)
-
-
-def _stray_codes(numbers: np.ndarray) -> np.ndarray:
-    """Cells such as -9 or 999 that lie far outside all the other values."""
-    coded = np.isin(numbers, SENTINELS)
-    others = numbers[~coded & ~np.isnan(numbers)]
-    if not coded.any() or not len(others):
-        return np.zeros(len(numbers), dtype=bool)
-    low, high = others.min(), others.max()
-    below = (numbers < 0) & ((low >= 0) | (numbers < low - (high - low)))
-    return np.asarray(coded & (below | ((numbers > 0) & (numbers > 5 * max(high, -low)))))

@@ -39,12 +39,12 @@ def flow(scope: Scope) -> Panel:
     if reasons:
         main = max(reasons, key=reasons.__getitem__)
         answer = (
-            f"Of {total(steps[0].count)} IDs in the imported files, {total(steps[-1].count)} reach the last step. "
-            f"The largest exclusion is {scope.count(reasons[main])}: {main}."
+            f"{total(steps[-1].count).capitalize()} of {total(steps[0].count)} people can be analysed. "
+            f"The main reason for leaving others out: {main} ({scope.count(reasons[main])})."
         )
     caption = (
-        "Each person is counted under the first reason that applies, for the score and subset in the sidebar. "
-        "An analysis that needs an outcome or a covariate states its own n."
+        "For the chosen score and people; each person counts under the first reason that applies. "
+        "An analysis may also need an outcome."
     )
     return Panel(answer, flow_diagram(boxes), pd.DataFrame(rows, columns=["Step", "People"]), caption)
 

@@ -27,9 +27,10 @@ _LOG_COLUMNS = {"row": "Row", "variant_id": "Variant", "chrom": "Chromosome", "p
 def variants(scope: Scope) -> Panel:
     figure = frequency_histogram(quality.frequency_spectrum(scope.study))
     counts = scope.study.facts["genotypes"]["variant_qc"]
-    failures = [f"{count:,} for {reason}" for reason, count in counts.items() if count and reason != qc.PASS]
-    answer = f"{counts[qc.PASS]:,} of {sum(counts.values()):,} variants pass quality control"
-    answer += f"; {', '.join(failures).replace('for not', 'as not')} do not." if failures else "."
+    failures = [f"{reason} ({count:,})" for reason, count in counts.items() if count and reason != qc.PASS]
+    answer = f"{counts[qc.PASS]:,} of {sum(counts.values()):,} variants pass quality control."
+    if failures:
+        answer += f" Why the rest fail: {', '.join(failures)}."
     table = pd.DataFrame(
         {"Filter": [_RULES.get(name, name) for name in counts], "Variants": list(counts.values())}
     )
@@ -57,8 +58,8 @@ def relatives(scope: Scope) -> Panel:
         )
     sizes = scope.study.participants["family"].value_counts()
     answer = (
-        f"{len(pairs):,} pairs of samples are related. {sizes[sizes > 1].sum():,} participants have a relative "
-        f"in the study, and the largest family has {sizes.max():,}."
+        f"{len(pairs):,} pairs of samples are related. {sizes[sizes > 1].sum():,} participants have a "
+        f"relative in the study, and the largest family has {sizes.max():,}."
     )
     if sizes.max() > max(sizes.sum() / 10, 1):
         caption = (
