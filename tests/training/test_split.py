@@ -43,6 +43,8 @@ def test_families_stay_whole_whatever_the_order_labels_and_test_diagnoses(seed, 
     split = split_people(people, seed)
     assert split.groupby(people["family"]).nunique().max() == 1
     assert (split == "test").mean() >= 0.2
+    sizes = split[people["complete"]].value_counts()
+    assert sizes["validation"] == round((sizes["training"] + sizes["validation"]) / 5)
 
     changed = people.assign(family="x" + people["family"].str[::-1])
     changed.loc[split == "test", "diagnosis"] = "dementia"

@@ -31,10 +31,21 @@ def split_people(people: pd.DataFrame, seed: int) -> pd.Series:
     ordered["family"] = ordered.groupby("family")["participant_id"].transform("first")
 
     discovery = _discovery_families(ordered, seed)
-    discovery = discovery.sort_values(["diagnosis", "complete", "lot"])
-    is_validation = np.arange(len(discovery)) % VALIDATION_EVERY == VALIDATION_EVERY // 2
+    is_validation = _validation_families(discovery)
     sets = pd.Series(np.where(is_validation, "validation", "training"), discovery.index, dtype=object)
     return ordered["family"].map(sets).fillna("test").reindex(people.index).rename("split")
+
+
+def _validation_families(families: pd.DataFrame) -> pd.Series:
+    """Every fifth family within each diagnosis, then single people moved until it is a fifth of people."""
+    ordered = families.sort_values(["diagnosis", "complete", "lot"]).index
+    is_fifth = np.arange(len(ordered)) % VALIDATION_EVERY == VALIDATION_EVERY // 2
+    chosen = pd.Series(is_fifth, ordered).reindex(families.index)
+    sizes = families["complete"]
+    surplus = sizes[chosen].sum() - round(sizes.sum() / VALIDATION_EVERY)
+    movable = families.index[(sizes == 1) & (chosen == (surplus > 0))]
+    chosen[movable[: abs(surplus)]] = surplus < 0
+    return chosen
 
 
 def _discovery_families(people: pd.DataFrame, seed: int) -> pd.DataFrame:

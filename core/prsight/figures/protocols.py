@@ -11,6 +11,7 @@ from prsight.labels import score_label
 from prsight.study.scores import APOE_ALONE
 
 _GAP = 0.6
+_RATIO_TICKS = (0.1, 0.25, 0.5, 0.7, 1, 1.4, 2, 3, 5, 10, 20, 50)
 
 
 def side_by_side(tables: Mapping[str, pd.DataFrame], score: str, y: str, *, ratio: bool) -> go.Figure:
@@ -33,7 +34,7 @@ def side_by_side(tables: Mapping[str, pd.DataFrame], score: str, y: str, *, rati
     figure.add_vline(x=len(SPLITS) - 0.5 + _GAP / 2, line={"color": NEUTRAL, "width": 1})
     figure.add_hline(y=1 if ratio else 0, line={"color": NEUTRAL, "width": 1})
     figure.update_xaxes(tickvals=ticks, ticktext=labels, showgrid=False, range=[-0.5, ticks[-1] + 0.6])
-    figure.update_yaxes({"type": "log"} if ratio else {"tickformat": ".0%"})
+    figure.update_yaxes({"type": "log", "tickvals": _RATIO_TICKS} if ratio else {"tickformat": ".0%"})
     return figure.update_layout(legend={"y": -0.12, "yanchor": "top", "x": 0.5, "xanchor": "center"})
 
 
