@@ -46,7 +46,7 @@ def usable_scores(
     study: Study, selection: Selection, names: tuple[str, ...]
 ) -> tuple[list[str], dict[str, str]]:
     """The scores that exist at this threshold and in this form, and why the others do not."""
-    problems = {}
+    problems: dict[str, str] = {}
     for name in names:
         try:
             score_values(study, selection, name)

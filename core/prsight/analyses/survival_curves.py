@@ -1,6 +1,6 @@
 """Kaplan-Meier curves by third of a score, and the median age free of dementia for every score."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 import pandas as pd
@@ -127,8 +127,7 @@ def median_ages(study: Study, selection: Selection, names: tuple[str, ...]) -> M
         p = log_rank_p(thirds.follow_up, thirds.group)
         for index, part in thirds.parts().items():
             median = _median(kaplan_meier(part), part)
-            rows.append((name, index, median.value, median.low, median.high, len(part), part.events))
-            rows[-1] += (thirds.start, p)
+            rows.append((name, index, *astuple(median), len(part), part.events, thirds.start, p))
     if not rows:
         raise NotEstimable(problems[usable[0]])
     columns = ["score", "group", "median", "low", "high", "n", "events", "start", "log_rank_p"]

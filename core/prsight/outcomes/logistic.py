@@ -79,7 +79,7 @@ def _firth(x: Floats, y: Floats, beta: Floats) -> tuple[Floats, Floats]:
         while np.abs(step).max() > _TOLERANCE and _penalised_likelihood(x, y, beta + step) < current:
             step /= 2
         if np.abs(step).max() <= _TOLERANCE:
-            return beta, covariance
+            return beta, np.asarray(covariance, dtype=float)
         beta = beta + step
     raise NotEstimable("People with and without the outcome do not overlap, so no model can be fitted.")
 

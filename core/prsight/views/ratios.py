@@ -42,7 +42,9 @@ def ratio_panel(scope: Scope, analysis: Analysis, *, every_score: bool, of: str,
     rows = [
         ForestRow(
             score_label(name),
-            *row[["estimate", "ci_low", "ci_high"]],
+            row["estimate"],
+            row["ci_low"],
+            row["ci_high"],
             score_colour(name),
             highlighted=name == selected,
         )

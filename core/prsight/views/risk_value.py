@@ -46,8 +46,8 @@ def gain(
         [(name, each.value, each.low, each.high) for name, each in estimates.items()],
         columns=["Model", "C-index", "95% CI from", "95% CI to"],
     )
-    colours = (NEUTRAL, score_colour(result.score))
-    rows = [ForestRow(*table.iloc[row], colour) for row, colour in enumerate(colours)]
+    drawn = ((without, result.without, NEUTRAL), (with_score, result.with_score, score_colour(result.score)))
+    rows = [ForestRow(name, each.value, each.low, each.high, colour) for name, each, colour in drawn]
     figure = forest(rows, x="C-index: 0.5 is a coin toss, 1 is perfect", digits=3)
     figure.layout.shapes[0].update(x0=0.5, x1=0.5)
     figure.update_xaxes(range=[min(0.48, *(row.low - 0.02 for row in rows)), 1])
