@@ -46,8 +46,8 @@ def in_apoe_region(chrom: ArrayLike, pos: ArrayLike, build: str | None) -> NDArr
     if build not in APOE_REGION:
         return np.zeros(positions.shape, bool)
     start, end = APOE_REGION[build]
-    inside: NDArray[np.bool_] = (positions >= start) & (positions <= end)
-    return inside & (np.asarray(chrom) == APOE_CHROM)
+    inside: NDArray[np.bool_] = (positions >= start) & (positions <= end) & (np.asarray(chrom) == APOE_CHROM)
+    return inside
 
 
 def allele_counts(apoe: pd.Series) -> pd.DataFrame:

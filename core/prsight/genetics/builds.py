@@ -14,7 +14,7 @@ from prsight.genetics.published import alzheimer_variants
 HUMAN_BUILDS = ("GRCh37", "GRCh38")
 OTHER = "other"
 
-_SPELLINGS = {"grch37": "GRCh37", "hg19": "GRCh37", "grch38": "GRCh38", "hg38": "GRCh38", OTHER: OTHER}
+_SPELLINGS = {name.lower(): name for name in (*HUMAN_BUILDS, OTHER)}
 _OTHER_MEANS = "another build or species, matched by rsID alone"
 _ENOUGH_MISPLACED = 3
 

@@ -94,7 +94,8 @@ def pack(levels: Bytes) -> Bytes:
     codes = np.zeros((n_rows, 4 * row_bytes(n_samples, True)), np.uint8)
     codes[:, :n_samples] = high.view(np.uint8) * np.uint8(2) + low.view(np.uint8)
     # One multiplication gathers the four 2-bit codes of a word in its top byte.
-    return ((codes.view("<u4") * np.uint32(0x01041040)) >> 24).astype(np.uint8)
+    words: NDArray[np.uint32] = codes.view("<u4") * np.uint32(0x01041040)
+    return (words >> 24).astype(np.uint8)
 
 
 def _expand(data: Bytes, table: NDArray[Any], n_samples: int) -> NDArray[Any]:

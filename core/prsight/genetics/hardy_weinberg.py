@@ -21,7 +21,7 @@ def hardy_weinberg_p(hom_ref: Indices, het: Indices, hom_alt: Indices) -> NDArra
     counts = [((keys >> (_BITS * place)) & ((1 << _BITS) - 1)).astype(float) for place in (2, 1, 0)]
     p_values = np.empty(len(keys))
     _exact_tests(counts[0], counts[1], counts[2], p_values)
-    return p_values[which]
+    return p_values.take(np.asarray(which, np.intp))
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")

@@ -71,9 +71,12 @@ def _pairs_of(planes: Bits, at_least: float, people: range) -> pd.DataFrame:
     return pd.DataFrame({"first": first, "second": second + people.start, "kinship": kinship[first, second]})
 
 
-@intrinsic
-def _count_bits(typing_context: Any, word: Any) -> Any:
+def _population_count(typing_context: Any, word: Any) -> Any:
     return numba.int64(numba.uint64), lambda context, builder, signature, values: builder.ctpop(values[0])
+
+
+# Numba has no name for the processor's bit count.
+_count_bits: Any = intrinsic(_population_count)
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")

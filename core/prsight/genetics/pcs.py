@@ -1,13 +1,16 @@
 """Genetic principal components, equal to `plink2 --pca meanimpute` on the same variants.
 
-A block Krylov iteration over packed calls: library solvers need the decoded matrix, 8 GB at 100,000 people.
+Large cohorts take a block Krylov iteration over packed calls, since scikit-learn's solvers need the
+decoded matrix: 8 GB at 100,000 people.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import eigh
 from threadpoolctl import threadpool_limits
 
 from prsight.genetics.calls import CODES_OF_BYTE, Bytes, GenotypeBlock, spans
@@ -19,9 +22,9 @@ N_PCS = 10
 MIN_VARIANTS = 500
 MIN_PEOPLE = 20
 
-_EXACT_PEOPLE = 1_000
+_EXACT_PEOPLE = 2_500
 _BLOCK = 16
-# Eight passes settle any PC that stands clear of the noise; small cohorts can afford all ten exactly.
+# Eight passes settle any PC that stands clear of the noise; smaller panels can afford more.
 _FEWEST_PASSES, _MOST_PASSES = 8, 30
 _AFFORDABLE_CALLS = 1e9
 _TASK_VARIANTS = 1_024
@@ -29,6 +32,7 @@ _DECODED_VARIANTS = 64
 
 Matrix = NDArray[np.float64]
 Singles = NDArray[np.float32]
+Task = tuple[Bytes, Singles]  # some variants' packed calls, and the standardised value of each code
 
 
 @dataclass(frozen=True)
@@ -42,29 +46,51 @@ def principal_components(calls: Bytes, n_samples: int, progress: Progress = sile
     """The leading eigenvectors of the relationship matrix of packed `calls`."""
     values = _values_of_codes(calls, n_samples)
     tasks = [(calls[s.start : s.stop], values[s.start : s.stop]) for s in spans(len(calls), _TASK_VARIANTS)]
-    if n_samples <= _EXACT_PEOPLE:
-        block, passes = np.eye(n_samples), 1
-    else:
-        block = np.random.default_rng(0).standard_normal((n_samples, _BLOCK))
-        passes = int(np.clip(_AFFORDABLE_CALLS / (n_samples * len(calls)), _FEWEST_PASSES, _MOST_PASSES))
-    width = block.shape[1]
-    basis, images = (np.empty((n_samples, width * passes), order="F") for _ in range(2))
     with threadpool_limits(1):
-        for done in range(passes):
-            progress(done / passes, "Computing genetic PCs")
-            columns = slice(done * width, (done + 1) * width)
-            basis[:, columns] = _orthonormal(block, basis[:, : columns.start])
-            multiply = partial(_times_relationships, np.ascontiguousarray(basis[:, columns], np.float32))
-            block = images[:, columns] = sum(map_tasks(multiply, tasks), np.zeros(block.shape)) / len(calls)
-        eigenvalues, mixtures = np.linalg.eigh(basis.T @ images)
-        vectors = basis @ mixtures[:, ::-1][:, :N_PCS]
-    vectors *= np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(vectors.shape[1])])
-    return PrincipalComponents(vectors, eigenvalues[::-1][:N_PCS], len(calls))
+        if n_samples <= _EXACT_PEOPLE:
+            eigenvalues, vectors = _exactly(tasks, n_samples)
+        else:
+            affordable = int(_AFFORDABLE_CALLS / (n_samples * len(calls)))
+            passes = min(max(affordable, _FEWEST_PASSES), _MOST_PASSES)
+            eigenvalues, vectors = _by_iteration(tasks, n_samples, passes, progress)
+    vectors = vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(N_PCS)])
+    return PrincipalComponents(vectors, eigenvalues / len(calls), len(calls))
 
 
 def standardised(calls: Bytes, n_samples: int) -> Singles:
     """(dosage - 2p) / sqrt(2p(1 - p)), [variants x samples], with missing calls at 0."""
     return _decode(calls, _values_of_codes(calls, n_samples), n_samples)
+
+
+def _exactly(tasks: list[Task], n_samples: int) -> tuple[Matrix, Matrix]:
+    return _leading(_summed(partial(_relationships, n_samples), tasks, (n_samples, n_samples)))
+
+
+def _by_iteration(
+    tasks: list[Task], n_samples: int, passes: int, progress: Progress
+) -> tuple[Matrix, Matrix]:
+    block = np.random.default_rng(0).standard_normal((n_samples, _BLOCK))
+    basis, images = (np.empty((n_samples, _BLOCK * passes), order="F") for _ in range(2))
+    for done in range(passes):
+        progress(done / passes, "Computing genetic PCs")
+        columns = slice(done * _BLOCK, (done + 1) * _BLOCK)
+        basis[:, columns] = _orthonormal(block, basis[:, : columns.start])
+        multiply = partial(_times_relationships, np.ascontiguousarray(basis[:, columns], np.float32))
+        block = images[:, columns] = _summed(multiply, tasks, (n_samples, _BLOCK))
+    eigenvalues, mixtures = _leading(basis.T @ images)
+    return eigenvalues, basis @ mixtures
+
+
+def _summed(function: Callable[[Task], Singles], tasks: list[Task], shape: tuple[int, int]) -> Matrix:
+    total = np.zeros(shape)
+    for term in map_tasks(function, tasks):
+        total += term
+    return total
+
+
+def _leading(symmetric: Matrix) -> tuple[Matrix, Matrix]:
+    eigenvalues, vectors = eigh(symmetric, subset_by_index=(len(symmetric) - N_PCS, len(symmetric) - 1))
+    return eigenvalues[::-1], vectors[:, ::-1]
 
 
 def _values_of_codes(calls: Bytes, n_samples: int) -> Singles:
@@ -79,10 +105,16 @@ def _decode(calls: Bytes, values: Singles, n_samples: int) -> Singles:
     # Each variant gets a table from a byte to its four people's values.
     tables = values.take(CODES_OF_BYTE, axis=1).reshape(-1, 4)
     entries = calls + 256 * np.arange(len(calls))[:, None]
-    return tables.take(entries, axis=0, mode="clip").reshape(len(calls), -1)[:, :n_samples]
+    decoded: Singles = tables.take(entries, axis=0, mode="clip")
+    return decoded.reshape(len(calls), -1)[:, :n_samples]
 
 
-def _times_relationships(block: Singles, task: tuple[Bytes, Singles]) -> Singles:
+def _relationships(n_samples: int, task: Task) -> Singles:
+    decoded = _decode(*task, n_samples)
+    return decoded.T @ decoded
+
+
+def _times_relationships(block: Singles, task: Task) -> Singles:
     calls, values = task
     product = np.zeros(block.shape, np.float32)
     for span in spans(len(calls), _DECODED_VARIANTS):

@@ -29,12 +29,14 @@ _LEVELS = np.arange(256)
 
 
 def _lanes(*counts: NDArray[np.generic]) -> Words:
-    return np.sum([count.astype(np.int64) << (_LANE * lane) for lane, count in enumerate(counts)], axis=0)
+    shifted = [count.astype(np.int64) << (_LANE * lane) for lane, count in enumerate(counts)]
+    return sum(shifted, np.zeros(len(_LEVELS), np.int64))
 
 
 def _is_certain(copies: int) -> NDArray[np.bool_]:
     near: NDArray[np.bool_] = np.abs(_LEVELS - copies * ONE_COPY) <= CERTAIN_WITHIN
-    return near & (_LEVELS != MISSING)
+    near[MISSING] = False
+    return near
 
 
 # People who are left out are masked to zero bits, which none of these tables counts.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from contextvars import copy_context
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,7 @@ from prsight.genetics import qc
 from prsight.genetics.builds import OTHER, build_evidence, build_named, settle_build
 from prsight.genetics.calls import GenotypeBlock, Indices
 from prsight.importing.genotypes_apoe import find_apoe
-from prsight.importing.genotypes_checks import check_calls, check_equilibrium
+from prsight.importing.genotypes_checks import CallChecks, check_calls, check_equilibrium
 from prsight.importing.genotypes_relatives import find_relatives
 from prsight.importing.genotypes_staged import StagedCalls
 from prsight.importing.genotypes_structure import Panel, find_ancestry
@@ -43,23 +43,14 @@ def import_genotypes(
     declared = None if build is None else build_named(build)
     files = distinct_paths(paths)
     for path in files:
-        files_of(path)
-    background = ThreadPoolExecutor(1)
-    sources = background.submit(genotype_sources, files)
-    # A refusal does not wait for the digests.
-    background.shutdown(wait=False)
-    combined, build, notes = _read(draft, files, declared, part(progress, 0, 0.3))
-    stored = draft.scratch("genotypes.parquet")
-    write_genotypes(stored, _reported(combined, part(progress, 0.3, 0.5)), combined.width)
-    notes += combined.notes() + _absent_chromosomes(combined.variants, build)
-    calls = StagedCalls(genotype_rows(stored), combined.packed, len(combined.samples))
+        files_of(path)  # a missing file is named before any is read
+    combined, build, build_note = _read(draft, files, declared, part(progress, 0, 0.3))
     samples, variants = combined.samples, combined.variants
-
-    progress(0.5, "Checking call rates")
-    checks = check_calls(calls, variants)
+    calls, checks, sources = _store_and_check(draft, combined, part(progress, 0.3, 0.6))
+    notes = [build_note, *combined.notes(), *_absent_chromosomes(variants, build)]
     panel = Panel(calls, variants, samples["sample_id"], checks)
     ancestry = find_ancestry(panel, build, part(progress, 0.6, 0.75))
-    relatives = find_relatives(panel, samples, kinship, part(progress, 0.75, 0.9))
+    relatives = find_relatives(panel, ancestry.n_unlinked, samples, kinship, part(progress, 0.75, 0.9))
     progress(0.9, "Testing Hardy-Weinberg equilibrium")
     apoe = find_apoe(calls, variants, build, checks.call_rate)
     hwe_p, variant_qc = check_equilibrium(
@@ -85,7 +76,7 @@ def import_genotypes(
     draft.put_frame("samples", people.join(ancestry.pcs).reset_index(names="sample_index"))
     draft.put_frame("relatives", relatives.pairs)
     draft.put_frame("panel", _panel_table(ancestry.variants, relatives.variants))
-    draft.put_file("genotypes", stored, digest_of([source["sha256"] for source in sources.result()]))
+    draft.put_file("genotypes", calls.rows.path, digest_of([source["sha256"] for source in sources]))
     facts = {
         "n_samples": len(samples),
         "n_variants": len(variants),
@@ -96,7 +87,7 @@ def import_genotypes(
         "pc_eigenvalues": ancestry.eigenvalues,
         "relatives": relatives.method,
         "notes": [*notes, *checks.notes, *apoe.notes, *ancestry.notes, *relatives.notes],
-        "sources": sources.result(),
+        "sources": sources,
     }
     draft.set_facts(build=build, genotypes=facts)
 
@@ -107,28 +98,38 @@ def genotype_sources(paths: Sequence[str | Path]) -> list[dict[str, str]]:
     for path in distinct_paths(paths):
         for file in files_of(path):
             with reading(file):
-                status = file.stat()
-                sources.append(
-                    {"name": file.name, "sha256": _digest(file, status.st_size, status.st_ctime_ns)}
-                )
+                sources.append({"name": file.name, "sha256": file_digest(file)})
     return sources
-
-
-@lru_cache(maxsize=256)
-def _digest(file: Path, size: int, changed: int) -> str:
-    return file_digest(file)
 
 
 def _read(
     draft: Draft, paths: list[Path], declared: str | None, progress: Progress
-) -> tuple[CombinedFiles, str, list[str]]:
+) -> tuple[CombinedFiles, str, str]:
     files = []
     for number, path in enumerate(paths):
         own = part(progress, number / len(paths), (number + 1) / len(paths))
         own(0, f"Reading {path.name}")
         files.append(read_genotypes(path, draft.scratch(f"calls-{number}.rows"), own))
     build, note = settle_build([build_evidence(file.path.name, file.variants) for file in files], declared)
-    return CombinedFiles(files), build, [note]
+    return CombinedFiles(files), build, note
+
+
+def _store_and_check(
+    draft: Draft, combined: CombinedFiles, progress: Progress
+) -> tuple[StagedCalls, CallChecks, list[dict[str, str]]]:
+    """Writing keeps one core busy, so the digests and, for a single file, the checks go on meanwhile."""
+    stored, n_samples = draft.scratch("genotypes.parquet"), len(combined.samples)
+    with ThreadPoolExecutor(1) as meanwhile:
+        sources = meanwhile.submit(genotype_sources, [file.path for file in combined.files])
+        checking = None
+        if len(combined.files) == 1:
+            in_source = StagedCalls(combined.files[0].rows, combined.packed, n_samples)
+            checking = meanwhile.submit(copy_context().run, check_calls, in_source, combined.variants)
+        write_genotypes(stored, _reported(combined, part(progress, 0, 0.8)), combined.width)
+        progress(0.8, "Checking call rates")
+        calls = StagedCalls(genotype_rows(stored), combined.packed, n_samples)
+        checks = checking.result() if checking else check_calls(calls, combined.variants)
+        return calls, checks, sources.result()
 
 
 def _reported(combined: CombinedFiles, progress: Progress) -> Iterator[GenotypeBlock]:

@@ -39,7 +39,7 @@ def check_calls(calls: StagedCalls, variants: pa.Table) -> CallChecks:
     counts = calls.tally(np.ones(calls.n_samples, bool))
     call_rate = counts.called / calls.n_samples
     well_called = (autosome > 0) & (call_rate >= qc.MIN_VARIANT_CALL_RATE)
-    n_judged = np.count_nonzero(well_called)
+    n_judged = int(well_called.sum())
     missing = calls.missing_by_sample(np.flatnonzero(well_called & (call_rate < 1)))
     sample_call_rate = (n_judged - missing) / n_judged if n_judged else np.full(calls.n_samples, np.nan)
     sample_qc = qc.first_failure(qc.sample_failures(sample_call_rate, n_judged))

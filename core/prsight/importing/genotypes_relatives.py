@@ -7,10 +7,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from prsight.errors import InputError
-from prsight.genetics import kinship
+from prsight.genetics import kinship, pcs
 from prsight.genetics.calls import Indices
 from prsight.genetics.panel import kinship_variants
 from prsight.importing.genotypes_structure import Panel
+from prsight.importing.identifiers import match_ids
 from prsight.progress import Progress
 from prsight.readers.relatives import pedigree_pairs
 
@@ -29,17 +30,17 @@ class Relatives:
 
 
 def find_relatives(
-    panel: Panel, samples: pd.DataFrame, supplied: pd.DataFrame | None, progress: Progress
+    panel: Panel, n_unlinked: int, samples: pd.DataFrame, supplied: pd.DataFrame | None, progress: Progress
 ) -> Relatives:
     progress(0, "Finding relatives")
     ids = samples["sample_id"]
     links = [pedigree_pairs(samples).assign(source=PEDIGREE)]
     rows = kinship_variants(panel.minor_frequency)
     if supplied is not None:
-        named, note = _with_sample_ids(supplied, samples)
+        named, note = _with_sample_ids(supplied, ids)
         links.insert(0, named[named["kinship"] >= kinship.RELATED].assign(source=SUPPLIED))
         method = SUPPLIED
-    elif obstacle := _obstacle(len(rows), len(panel.samples)):
+    elif obstacle := _obstacle(len(rows), n_unlinked, len(panel.samples)):
         method, note = NOT_ASSESSED, f"Kinship was not assessed: {obstacle}. {_REMEDY}"
     else:
         found = kinship.king_pairs(panel.calls(rows, panel.samples), len(panel.samples), progress=progress)
@@ -53,37 +54,41 @@ def find_relatives(
     return Relatives(method, pairs, families, used, [note, *_findings(pairs, families)])
 
 
-def _obstacle(n_variants: int, n_people: int) -> str | None:
+def _obstacle(n_variants: int, n_unlinked: int, n_people: int) -> str | None:
     if n_variants < kinship.MIN_VARIANTS:
         return f"it takes {kinship.MIN_VARIANTS} good variants, and there are {n_variants}"
+    # Strangers who share haplotypes in one region would pass for relatives. Few people cannot show linkage.
+    if n_unlinked < pcs.MIN_VARIANTS and n_people >= pcs.MIN_PEOPLE:
+        return f"it takes {pcs.MIN_VARIANTS} common, unlinked variants, and there are {n_unlinked}"
     if n_people > kinship.MAX_PEOPLE:
         return f"comparing every pair is limited to {kinship.MAX_PEOPLE:,} people, and there are {n_people:,}"
     return None
 
 
-def _with_sample_ids(supplied: pd.DataFrame, samples: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+def _with_sample_ids(supplied: pd.DataFrame, ids: pd.Series) -> tuple[pd.DataFrame, str]:
     """Spell the table's IDs as the genotypes do: either side may have joined FID and IID."""
-    ids = samples["sample_id"]
-    without_family = ids.str.partition("_")[2]
-    spellings = [without_family.drop_duplicates(keep=False), (samples["family_id"] + "_" + ids).dropna(), ids]
-    sample_of = {name: ids.iat[row] for names in spellings for row, name in names.items() if name}
-    named = supplied[["id1", "id2", "kinship"]].copy()
-    for own, family in (("id1", "fid1"), ("id2", "fid2")):
-        written = supplied[own].astype(str)
-        joined = supplied[family] + "_" + written if family in supplied else written
-        chosen = joined.where(joined.isin(ids) & ~written.isin(ids), written)
-        named[own] = chosen.map(lambda name: sample_of.get(name, name))
-    listed = pd.concat([named["id1"], named["id2"]]).drop_duplicates()
-    matched = int(listed.isin(ids).sum())
-    if len(listed) and not matched:
+    columns = supplied.reindex(columns=["fid1", "id1", "fid2", "id2"], fill_value="").to_numpy()
+    mentions = [(family, name) for family, name in columns.reshape(-1, 2)]
+    listed, known = list(dict.fromkeys(mentions)), set(ids)
+    matches = match_ids(known, [name for _, name in listed], [family for family, _ in listed])
+    spelling = {
+        (family, name): found or (name if name in known or not family else f"{family}_{name}")
+        for (family, name), found in zip(listed, matches.participant_id, strict=True)
+    }
+    matched = len(known.intersection(spelling.values()))
+    if listed and not matched:
         raise InputError(
-            f'No ID in the kinship table is a genotyped sample: it has "{listed.iloc[0]}" where the '
+            f'No ID in the kinship table is a genotyped sample: it has "{listed[0][1]}" where the '
             f'genotypes have "{ids.iloc[0]}".'
         )
-    return (
-        named,
-        f"Relatives come from the supplied table, in which {matched:,} of {len(listed):,} IDs are genotyped.",
+    names = pd.array([spelling[mention] for mention in mentions], dtype=object)
+    named = pd.DataFrame({"id1": names[::2], "id2": names[1::2], "kinship": supplied["kinship"].to_numpy()})
+    note = (
+        f"Relatives come from the supplied table, in which {matched:,} of {len(listed):,} IDs are genotyped."
     )
+    if unknown := int(named["kinship"].isna().sum()):
+        note += f" Pairs without a value, taken as unrelated: {unknown:,}."
+    return named, note
 
 
 def _genotyped_pairs(linked: pd.DataFrame, ids: pd.Series) -> pd.DataFrame:

@@ -49,6 +49,7 @@ class Ancestry:
     eigenvalues: list[float]
     main_cluster: Mask
     variants: Indices
+    n_unlinked: int
     notes: list[str]
 
 
@@ -61,7 +62,7 @@ def find_ancestry(panel: Panel, build: str, progress: Progress) -> Ancestry:
             f"Genetic PCs and ancestry were not assessed: that takes {MIN_VARIANTS} common, unlinked "
             f"variants and {MIN_PEOPLE} people, and there are {len(rows):,} and {len(panel.samples):,}."
         )
-        return Ancestry(pd.DataFrame(), [], in_cluster, rows[:0], [note])
+        return Ancestry(pd.DataFrame(), [], in_cluster, rows[:0], len(rows), [note])
     pcs = principal_components(panel.calls(rows, panel.samples), len(panel.samples), progress)
     in_cluster[panel.samples] = main_cluster(pcs)
     note = (
@@ -71,7 +72,7 @@ def find_ancestry(panel: Panel, build: str, progress: Progress) -> Ancestry:
     )
     names = [f"pc{number + 1}" for number in range(len(pcs.eigenvalues))]
     frame = pd.DataFrame(pcs.vectors, panel.samples, names)
-    return Ancestry(frame, pcs.eigenvalues.tolist(), in_cluster, panel.variants[rows], [note])
+    return Ancestry(frame, pcs.eigenvalues.tolist(), in_cluster, panel.variants[rows], len(rows), [note])
 
 
 def _pruned(panel: Panel, build: str) -> Indices:

@@ -68,7 +68,11 @@ def _listed_pairs(table: TextTable, first: str, second: str) -> pd.DataFrame:
     column = kinship or pi_hat
     if column is None:
         raise InputError(f"{table.name} has no KINSHIP or PI_HAT column.")
-    values = pd.Series(numbers(table, column), index=table.cells.index)
+    for own in (first, second):
+        if (blank := table.cells[own] == "").any():
+            raise table.fault(own, blank.idxmax(), "is blank, but each row needs two IDs.")
+    # PLINK writes -inf for a person without a heterozygous call.
+    values = pd.Series(numbers(table, column, missing=["-inf"]), index=table.cells.index)
     if (values > 1).any():
         raise table.fault(column, (values > 1).idxmax(), "is above 1, so it is not a kinship or PI_HAT.")
     columns = {

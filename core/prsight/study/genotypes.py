@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import ArrayLike, NDArray
 
-from prsight.errors import NotApplicable
+from prsight.errors import NotApplicable, StudyError
 from prsight.genetics.calls import GenotypeBlock, block_rows, spans
 from prsight.readers.genotypes.rows import RowFile
 from prsight.study.store import Study
@@ -94,7 +94,13 @@ def read_dosages(
 def _rows_of(study: Study) -> RowFile:
     if not study.has("genotypes"):
         raise NotApplicable("This study has no genotypes.")
-    return _stored_rows(study.file("genotypes"))
+    try:
+        return _stored_rows(study.file("genotypes"))
+    except (OSError, pa.ArrowInvalid) as error:
+        raise StudyError(
+            f"The genotypes of the study at {study.path} are missing or damaged. "
+            "Restore the folder from a backup, or import into a new study."
+        ) from error
 
 
 # A study's files never change under one name, so the path is a safe key.

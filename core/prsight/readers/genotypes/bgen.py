@@ -1,6 +1,7 @@
 """BGEN through the bgen library. The first allele is taken as REF; no result depends on that."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ _REPORT_EVERY = 5_000
 
 def read_bgen(path: Path, sample_file: Path | None, scratch: Path, progress: Progress) -> GenotypeFile:
     try:
-        with BgenReader(path, delay_parsing=True) as reader:
+        with closing(BgenReader(path, delay_parsing=True)) as reader:
             check_size(path, people=reader.header.nsamples, variants=reader.header.nvariants)
             samples = _samples(path, sample_file, reader)
             return spool_records(path, scratch, samples, _records(path, reader, progress))

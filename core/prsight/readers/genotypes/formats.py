@@ -19,7 +19,7 @@ FORMATS = {
     ".bgen": "bgen",
 }
 # For each file that must lie beside it, the endings that will do.
-_COMPANIONS = {
+_COMPANIONS: dict[str, list[tuple[str, ...]]] = {
     "bed": [(".bim",), (".fam",)],
     "pgen": [(".pvar", ".pvar.zst", ".bim"), (".psam", ".fam")],
 }

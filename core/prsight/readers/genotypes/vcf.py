@@ -44,6 +44,8 @@ def read_vcf(path: Path, scratch: Path, progress: Progress) -> GenotypeFile:
         try:
             records = _records(path, reader, lambda: progress(file.tell() / size, f"Reading {path.name}"))
             return spool_records(path, scratch, named_samples(path, reader.samples), records)
+        except UnicodeDecodeError as error:
+            raise InputError(f"{path.name} has a name that is not in UTF-8, as VCF requires.") from error
         finally:
             reader.close()
 
@@ -78,9 +80,14 @@ def _records(path: Path, reader: Any, report: Callable[[], None]) -> Iterator[Re
         try:
             variant = next(reader, None)
         except Exception as error:
-            raise damaged(path, f"the line after {place} is incomplete or malformed") from error
+            raise InputError(
+                f"{path.name} is cut short, or the line after {place} is malformed. Each line needs a cell "
+                "for every sample, parted by tabs and without spaces."
+            ) from error
         if variant is None:
             return
+        if not variant.CHROM:  # a blank line
+            continue
         place = f"{variant.CHROM}:{variant.POS}"
         if count % _REPORT_EVERY == 0:
             report()
