@@ -1,5 +1,7 @@
 """Which features drive ML-PRS, and do any act together?"""
 
+from typing import Any
+
 import streamlit as st
 
 from prsight.analyses.ml_explain import stored_explanation
@@ -22,7 +24,7 @@ scope = kit.open_page("What drives ML-PRS")
 with kit.explained(scope):
     study, protocol = scope.study, scope.selection.protocol
     default = shown_outcome(study, protocol)
-    compact = {"label_visibility": "collapsed", "width": 190}
+    compact: dict[str, Any] = {"label_visibility": "collapsed", "width": 190}
     row = st.container(horizontal=True, vertical_alignment="center")
     with row:
         outcome = kit.choice(

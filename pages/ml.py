@@ -90,7 +90,7 @@ with kit.explained(scope):
         run_controls(scope, outcome)
     else:
         running = [job for job in jobs.running(scope.study.path) if job.verb == "compare"]
-        if not running or find_comparison(scope.study, outcome, protocol):
-            kit.show(scope, VIEWS[section][1], outcome=outcome)
         if running:
             kit.job_control(scope, "Compare", "compare", live=True, **running[0].params)
+        if not running or find_comparison(scope.study, outcome, protocol):
+            kit.show(scope, VIEWS[section][1], outcome=outcome)

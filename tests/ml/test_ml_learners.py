@@ -121,6 +121,23 @@ def test_no_model_sees_a_test_persons_outcome_or_inputs(binary):
         assert first.predicted[0] == pytest.approx(second.predicted[0], rel=1e-9)
 
 
+def test_no_regressor_minds_the_outcomes_unit():
+    cohort = make_cohort(200, variants=3)
+    split, models = make_split(cohort, 0, 0), without_stack(REGRESSORS)
+    usual, tiny = (
+        tune(replace(cohort, outcome=cohort.outcome * unit), GENOTYPES, models, split, cohort.inputs[:1])
+        for unit in (1, 2.0**-30)
+    )
+    assert [fit.inner for fit in tiny] == pytest.approx([fit.inner for fit in usual], abs=1e-6)
+
+
+@pytest.mark.parametrize("cases", [0, 1, 10])
+def test_a_model_that_cannot_be_fitted_predicts_the_mean(cases):
+    y = (np.arange(40) < cases).astype(float)
+    x = np.where(y == 1, 0, np.arange(40) % 3)[:, None].astype(float)
+    assert predict("qda", Problem(x, y, x[:1], True, 0), CLASSIFIERS["qda"].settings[:1]) == [[cases / 40]]
+
+
 def test_a_capped_sample_keeps_the_share_of_cases():
     y = (np.arange(10_000) % 10 == 0).astype(float)
     sample = at_most(Problem(y[:, None], y, y[:5, None], True, 0), 500)

@@ -50,7 +50,7 @@ class Layout:
         return tuple(self.weights[self.variants.index(name)] for name in variants)
 
     def prs(self, inputs: Floats, variants: tuple[str, ...]) -> Floats:
-        return self.take(inputs, variants) @ np.array(self.weights_of(variants))
+        return np.asarray(self.take(inputs, variants) @ np.array(self.weights_of(variants)))
 
 
 @dataclass(frozen=True)

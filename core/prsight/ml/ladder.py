@@ -31,7 +31,7 @@ def natural_spline(values: Floats, training: Floats) -> Floats:
 def step_features(layout: Layout, step: str, inputs: Floats, training: Floats, flexible: bool) -> Floats:
     """`flexible` lets age bend and APOE act by genotype and by age, so that ML gets no credit for those."""
     parts = [layout.take(inputs, layout.covariates)]
-    age_curve = np.empty((len(inputs), 0))
+    age_curve: Floats = np.empty((len(inputs), 0))
     if flexible and AGE in layout.covariates:
         ages = layout.column(training, AGE)
         age_curve = natural_spline(layout.column(inputs, AGE), ages)

@@ -38,9 +38,11 @@ def explain_fold(cohort: Cohort, seed: int, rows: Rows) -> FoldValues:
     setting = tune(cohort, GENOTYPES, ["xgboost"], split, new)[0].setting
     # Trees need no standardising, and raw columns keep each value beside its own feature.
     problem = Problem(cohort.inputs[train], cohort.outcome[train], new, cohort.binary, split.seed)
-    explainer = shap.TreeExplainer(fit_booster(problem, setting))
-    values = explainer.shap_values(new)
-    halves = explainer.shap_interaction_values(rng.permutation(new)[:INTERACTION_PEOPLE])
+    fit = fit_booster(problem, setting)
+    explainer = shap.TreeExplainer(fit.booster)
+    values = fit.scale * explainer.shap_values(new)
+    halves = fit.scale * explainer.shap_interaction_values(rng.permutation(new)[:INTERACTION_PEOPLE])
     pairs = 2 * np.abs(halves).mean(axis=0)  # SHAP puts half of a pair's effect on each side of the diagonal
     np.fill_diagonal(pairs, 0.0)
-    return FoldValues(rows, float(np.ravel(explainer.expected_value)[0]), values, pairs)
+    base = fit.centre + fit.scale * float(np.ravel(explainer.expected_value)[0])
+    return FoldValues(rows, base, values, pairs)

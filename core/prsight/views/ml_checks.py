@@ -1,5 +1,7 @@
 """Whether ML-PRS is calibrated, whom it moves between risk groups, and whether it holds in subgroups."""
 
+import math
+
 import pandas as pd
 
 from prsight.analyses.ml_outcomes import outcome_label
@@ -130,7 +132,7 @@ def subgroups(scope: Scope, *, outcome: str | None = None) -> Panel:
             "Splits": len(values),
         }
         if values.empty:
-            points.append(ForestRow(label, *[float("nan")] * 3, text="too few people"))
+            points.append(ForestRow(label, math.nan, math.nan, math.nan, text="too few people"))
         else:
             gain = results.gain(values["ml"], values[rival])
             points.append(

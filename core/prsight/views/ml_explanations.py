@@ -71,9 +71,9 @@ def importance(
 
 def _importance_answer(table: pd.DataFrame, inputs: tuple[str, ...], metric: str, thing: str) -> str:
     plain = table[table["dataset"] == GENOTYPES]
-    clear = plain[plain["ci_low"] > 0].head(3)
+    clear = plain[(plain["ci_low"] > 0).cummin()].head(3)
     if clear.empty:
-        return f"No feature clearly matters for predicting {thing}; {plain['feature'].iloc[0]} comes nearest."
+        return f"For {thing}, {plain['feature'].iloc[0]} ranks first, but its interval does not exclude 0."
     leaders = [f"{row.feature} ({words.number(row.mean)})" for row in clear.itertuples()]
     named = " and ".join(filter(None, [", ".join(leaders[:-1]), leaders[-1]]))
     answer = f"For {thing}, {metric} falls most without {named}"
@@ -82,7 +82,7 @@ def _importance_answer(table: pd.DataFrame, inputs: tuple[str, ...], metric: str
         return f"{answer}."
     if (top := terms.iloc[0])["ci_low"] > 0:
         return f"{answer}; {top['feature']} leads the interaction terms ({words.number(top['mean'])})."
-    return f"{answer}; {top['feature']} leads the interaction terms, but its interval includes 0."
+    return f"{answer}; {top['feature']} leads the interaction terms, but its interval does not exclude 0."
 
 
 def _selected(scope: Scope, explanation: Explanation) -> tuple[pd.DataFrame, pd.DataFrame]:

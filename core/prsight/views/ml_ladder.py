@@ -3,7 +3,7 @@
 import pandas as pd
 
 from prsight.analyses.ml_comparison import ladder_for
-from prsight.analyses.ml_results import Comparison
+from prsight.analyses.ml_results import FIRST_SPLITS, Comparison
 from prsight.figures.ml_performance import Rung, ladder_figure
 from prsight.ml.inference import BETTER, NO_GAIN, WORTHWHILE_GAIN, Estimate, stars
 from prsight.ml.ladder import STEPS
@@ -66,6 +66,8 @@ def _verdict(scope: Scope, comparison: Comparison, climbed: Ladder) -> str:
         beyond = f"{words.number(over_linear.mean, '+')} of it beyond any linear weighting"
         return f"Machine learning is better {subject}: {figures}, with {beyond}."
     opening = f"Too few people to tell whether machine learning helps {subject}"
+    if climbed.splits < FIRST_SPLITS:
+        opening += f", on only {climbed.splits} splits"
     if climbed.verdicts["ml"] == NO_GAIN:
         opening = f"No detectable gain from machine learning {subject}"
     if over_prs.low > 0:
@@ -105,4 +107,4 @@ def _table(climbed: Ladder, names: dict[str, str], metric: str) -> pd.DataFrame:
         for step, before in zip(steps, [None, *steps], strict=False)
     ]
     rows += [row("ml", rival, gain) for rival, gain in climbed.rivals.items() if rival != "linear"]
-    return pd.DataFrame(rows)
+    return pd.DataFrame(rows).dropna(axis=1, how="all")

@@ -9,7 +9,7 @@ from prsight.figures.ml_flow import flow_figure
 from prsight.figures.ml_performance import ML_COLOUR, PRS_COLOUR, Spread, roc_figure, spread_figure
 from prsight.labels import score_label
 from prsight.ml.catalogue import models_for
-from prsight.ml.datasets import DATASETS, GENOTYPES, ML_DATASETS, PRS
+from prsight.ml.datasets import DATASETS, GENOTYPES, ML_DATASETS, PRS, available_datasets
 from prsight.ml.inference import stars
 from prsight.ml.metrics import FALSE_POSITIVE_RATES, METRIC_LABELS
 from prsight.ml.results import EVERY, comparable
@@ -67,7 +67,7 @@ def _cell(scope: Scope, row: pd.Series) -> str:
 def flow(scope: Scope, *, outcome: str | None = None) -> Panel:
     comparison = words.shown(scope, outcome)
     layout, panel = comparison.layout, comparison.design.panel
-    datasets = {name: label for name, label in DATASETS.items() if name in comparison.arms}
+    datasets = {name: DATASETS[name] for name in available_datasets(layout)}
     origin = "published Alzheimer variants" if panel == PUBLISHED else f"variants of the {score_label(panel)}"
     names = {"name": "Variant", "variant_id": "ID", "effect_allele": "Effect allele", "weight": "PRS weight"}
     notes = []
@@ -91,6 +91,10 @@ def flow(scope: Scope, *, outcome: str | None = None) -> Panel:
 def by_dataset(scope: Scope, *, outcome: str | None = None) -> Panel:
     comparison = words.shown(scope, outcome)
     results, metric = comparison.results, comparison.results.papers_metric
+    if PRS not in comparison.arms:
+        raise NotApplicable(
+            "These classifiers met the genotypes only. Add logistic regression to compare data sets."
+        )
     scores = comparable(results.scores).set_index("split")
     best = scores.groupby("model")["inner"].mean().idxmax()
     samples = {EVERY: scores, best: scores[scores["model"] == best]}

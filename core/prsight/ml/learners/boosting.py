@@ -1,6 +1,7 @@
 """XGBoost, through its own interface: one fit scores every number of trees."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import xgboost
@@ -10,14 +11,29 @@ from prsight.ml.cohort import Floats
 from prsight.ml.learners.problem import Problem
 
 
-def fit_booster(problem: Problem, setting: Setting) -> xgboost.Booster:
+@dataclass(frozen=True)
+class Boosted:
+    """The trees predict (outcome − centre) / scale: XGBoost makes no split at all for a tiny unit."""
+
+    booster: xgboost.Booster
+    centre: float
+    scale: float
+
+
+def fit_booster(problem: Problem, setting: Setting) -> Boosted:
     parameters = {key: value for key, value in setting.items() if key != "n_estimators"}
     parameters |= {"objective": "binary:logistic" if problem.binary else "reg:squarederror", "nthread": 1}
-    data = xgboost.QuantileDMatrix(problem.x, problem.y, max_bin=setting["max_bin"], nthread=1)
-    return xgboost.train(parameters, data, setting["n_estimators"], verbose_eval=False)
+    centre, scale = (0.0, 1.0) if problem.binary else (float(problem.y.mean()), float(problem.y.std()) or 1.0)
+    data = xgboost.QuantileDMatrix(
+        problem.x, (problem.y - centre) / scale, max_bin=setting["max_bin"], nthread=1
+    )
+    return Boosted(
+        xgboost.train(parameters, data, setting["n_estimators"], verbose_eval=False), centre, scale
+    )
 
 
 def boosted_trees(problem: Problem, settings: Sequence[Setting]) -> Floats:
-    booster = fit_booster(problem, max(settings, key=lambda setting: setting["n_estimators"]))
+    fit = fit_booster(problem, max(settings, key=lambda setting: setting["n_estimators"]))
     stages = [(0, setting["n_estimators"]) for setting in settings]
-    return np.array([booster.inplace_predict(problem.new, iteration_range=stage) for stage in stages])
+    predictions = [fit.booster.inplace_predict(problem.new, iteration_range=stage) for stage in stages]
+    return fit.centre + fit.scale * np.array(predictions, dtype=float)

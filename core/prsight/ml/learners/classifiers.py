@@ -66,4 +66,4 @@ def support_vectors(problem: Problem, settings: Sequence[Setting]) -> Floats:
         fit = SVC(C=setting["C"], kernel="precomputed").fit(kernel, problem.y)
         weights[position, fit.support_], intercepts[position] = fit.dual_coef_[0], fit.intercept_
     margins = [weights @ rbf_kernel(problem.x, new, gamma=gamma) for new in chunks(problem.new)]
-    return np.hstack(margins) + intercepts
+    return np.asarray(np.hstack(margins) + intercepts)

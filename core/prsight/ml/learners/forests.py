@@ -40,10 +40,13 @@ def adaboost(problem: Problem, settings: Sequence[Setting]) -> Floats:
     rate = settings[0]["learning_rate"]
     rng = np.random.default_rng(problem.seed)
     chances = np.full(people, 1 / people)
-    votes, says = [], []
+    votes: list[Floats] = []
+    says: list[float] = []
     for _ in range(max(setting["n_estimators"] for setting in settings)):
         copies = rng.multinomial(people, chances).astype(float)
-        tree = grow(binned.x, binned.bins, problem.y, copies, ADABOOST_DEPTH, 1, width, rng.random(width))
+        tree = grow(
+            binned.x, binned.bins, problem.y, copies, ADABOOST_DEPTH, 1, width, np.asarray(rng.random(width))
+        )
         errors = np.abs(descend(binned.x, *tree, ADABOOST_DEPTH)[-1] - problem.y)
         errors /= errors.max() or 1.0
         loss = chances @ errors

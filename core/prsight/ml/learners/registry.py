@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 from sklearn import config_context
@@ -45,7 +46,13 @@ warnings.filterwarnings("ignore", category=ConvergenceWarning, module="sklearn")
 
 def predict(model: str, problem: Problem, settings: Sequence[Setting]) -> Floats:
     """One row of predictions a setting. With nothing to learn from, that is the training mean."""
-    if problem.x.shape[1] == 0 or np.ptp(problem.y) == 0:
-        return np.full((len(settings), len(problem.new)), problem.y.mean())
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        return LEARNERS[model](problem, settings)
+    cases = problem.y.sum()
+    lacks_a_class = problem.binary and min(cases, len(problem.y) - cases) < 2
+    if problem.x.size and np.ptp(problem.y) and not lacks_a_class:
+        # The quadratic discriminant has no fit where all cases have the very same inputs.
+        with (
+            config_context(assume_finite=True, skip_parameter_validation=True),
+            suppress(np.linalg.LinAlgError),
+        ):
+            return LEARNERS[model](problem, settings)
+    return np.full((len(settings), len(problem.new)), problem.y.mean())
