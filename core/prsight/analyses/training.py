@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from prsight.analyses.discovery import discovery_sample, roles_of
 from prsight.analyses.fitting import fit_all
@@ -42,7 +43,9 @@ def train(
     study = as_study(study)
     named = {"protocol": protocol, "bootstraps": bootstraps, "seed": seed, "thresholds": thresholds}
     settings = settings_for(study, {"markers": markers, **named, **options})
-    trained = save_scores(study, build_scores(study, settings, part(progress, 0, 0.98)))
+    with threadpool_limits(1):  # As on any worker, so that sums round alike everywhere.
+        scores = build_scores(study, settings, part(progress, 0, 0.98))
+    trained = save_scores(study, scores)
     progress(1, "Stored the scores")
     return trained
 

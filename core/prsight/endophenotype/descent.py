@@ -1,6 +1,7 @@
 """Weighted coordinate descent on working sets, for many resamples that share one matrix.
 
 Written here because scikit-learn and celer copy and screen the whole matrix for every resample.
+Loops stand where array expressions would double the time that Numba takes to compile it.
 """
 
 from typing import NamedTuple
@@ -44,9 +45,10 @@ def descend(fits: Fits, fit: int, penalty: float, screen: float, tolerance: floa
     """Improve one fit in place, over its selected columns and those pulled harder than `screen` × penalty."""
     working = _working_set(fits, fit, penalty * screen)
     weights, residual = fits.weights[fit], fits.residuals[fit]
-    values = fits.coefficients[fit][working].astype(np.float64)
-    curvatures = fits.curvatures[fit][working].astype(np.float64)
-    penalties = penalty * fits.scales[fit][working].astype(np.float64)
+    values, curvatures, penalties = np.empty(len(working)), np.empty(len(working)), np.empty(len(working))
+    for member, column in enumerate(working):
+        values[member], curvatures[member] = fits.coefficients[fit, column], fits.curvatures[fit, column]
+        penalties[member] = penalty * fits.scales[fit, column]
     state = (fits.columns, working, weights, residual, values, curvatures, penalties)
 
     past_values = np.empty((_HISTORY + 1, len(working)))
@@ -63,7 +65,8 @@ def descend(fits: Fits, fit: int, penalty: float, screen: float, tolerance: floa
             _copy(residual, past_residuals[slot])
             if slot == _HISTORY:
                 _extrapolate(past_values, past_residuals, weights, penalties, values, residual)
-    fits.coefficients[fit][working] = values.astype(np.float32)
+    for member, column in enumerate(working):
+        fits.coefficients[fit, column] = values[member]
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -134,10 +137,7 @@ def _extrapolate(
     residual: Singles,
 ) -> None:
     """Anderson's jump to the blend of recent sweeps whose steps best cancel, if that is an improvement."""
-    steps = past_values[1:] - past_values[:-1]
-    products = steps @ steps.T
-    blend = np.linalg.solve(products + 1e-8 * np.trace(products) * np.eye(_HISTORY), np.ones(_HISTORY))
-    blend /= blend.sum()
+    blend = _blend(past_values)
     new_values, new_residual = values.copy(), residual.copy()
     for step in range(_HISTORY - 1):
         for member in range(len(values)):
@@ -147,6 +147,28 @@ def _extrapolate(
     if _loss(new_residual, weights, new_values, penalties) < _loss(residual, weights, values, penalties):
         _copy(new_values, values)
         _copy(new_residual, residual)
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _blend(past: Doubles) -> Doubles:
+    """Shares, summing to 1, that minimise the length of the blended step; by Gauss-Jordan elimination."""
+    system = np.ones((_HISTORY, _HISTORY + 1))
+    for first in range(_HISTORY):
+        for second in range(first + 1):
+            total = 0.0
+            for at in range(past.shape[1]):
+                total += (past[first + 1, at] - past[first, at]) * (past[second + 1, at] - past[second, at])
+            system[first, second] = system[second, first] = total
+        system[first, first] *= 1 + 1e-7
+    for pivot in range(_HISTORY):
+        for row in range(_HISTORY):
+            multiple = 0.0 if row == pivot else system[row, pivot] / system[pivot, pivot]
+            for column in range(_HISTORY + 1):
+                system[row, column] -= multiple * system[pivot, column]
+    shares = np.empty(_HISTORY)
+    for row in range(_HISTORY):
+        shares[row] = system[row, -1] / system[row, row]
+    return shares / np.sum(shares)
 
 
 @njit(cache=True, nogil=True, fastmath=True)

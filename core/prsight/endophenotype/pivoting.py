@@ -69,7 +69,8 @@ def warm_start(problem: Problem, rough: Singles, n_free: int) -> ActiveSet:
 def pivot(problem: Problem, active: ActiveSet, candidates: Indices) -> Doubles:
     """Let `candidates` enter and leave until the fit is optimal among them. Returns the residual."""
     is_member = np.zeros(len(problem.columns), dtype=np.bool_)
-    is_member[active.members[: active.size[0]]] = True
+    for position in range(active.size[0]):
+        is_member[active.members[position]] = True
     for _ in range(_MOST_STEPS):
         blocking = _advance(active)
         if blocking >= 0:
@@ -79,13 +80,14 @@ def pivot(problem: Problem, active: ActiveSet, candidates: Indices) -> Doubles:
         residual = _residual(problem, active)
         outside = candidates[~is_member[candidates]]
         pulls = _products(problem.columns, outside, residual * problem.weights) / problem.penalties[outside]
-        violators = np.flatnonzero(np.abs(pulls) > 1 + _SLACK)
-        if len(violators) == 0:
+        strengths = np.abs(pulls)
+        if len(outside) == 0 or strengths[strengths.argmax()] <= 1 + _SLACK:
             return residual
-        room = min(_ENTER_AT_ONCE, len(active.members) - active.size[0])
-        for strongest in violators[np.argsort(-np.abs(pulls[violators]), kind="mergesort")][:room]:
-            _enter(problem, active, outside[strongest], np.sign(pulls[strongest]), 0.0)
-            is_member[outside[strongest]] = True
+        for _ in range(min(_ENTER_AT_ONCE, len(active.members) - active.size[0])):
+            strongest = strengths.argmax()
+            if strengths[strongest] > 1 + _SLACK:
+                _enter(problem, active, outside[strongest], np.sign(pulls[strongest]), 0.0)
+                is_member[outside[strongest]], strengths[strongest] = True, 0.0
     raise ArithmeticError("The lasso did not converge.")
 
 

@@ -34,7 +34,9 @@ def clump(
         rows = rows[np.argsort(positions[rows], kind="stable")]
         dosages = np.ascontiguousarray(dosages_of(rows).T, dtype=np.float32)
         order = np.lexsort((rows, weakness[rows]))
-        is_lead[rows] = _find_leads(dosages, positions[rows], order, float(r2), window_kb * 1000.0)
+        starts = np.searchsorted(positions[rows], positions[rows] - 1000 * window_kb, side="right")
+        stops = np.searchsorted(positions[rows], positions[rows] + 1000 * window_kb, side="left")
+        is_lead[rows] = _find_leads(dosages, starts, stops, order, float(r2))
     leads = np.flatnonzero(is_lead)
     return leads[np.argsort(weakness[leads], kind="stable")]
 
@@ -53,13 +55,13 @@ def _covariance(first: NDArray[np.float32], second: NDArray[np.float32]) -> floa
 
 @njit(cache=True, nogil=True)
 def _find_leads(
-    dosages: NDArray[np.float32], positions: Indices, order: Indices, r2: float, window: float
+    dosages: NDArray[np.float32], starts: Indices, stops: Indices, order: Indices, r2: float
 ) -> NDArray[np.bool_]:
-    variances = np.array([_covariance(row, row) for row in dosages])
-    starts = np.searchsorted(positions, positions - window, side="right")
-    stops = np.searchsorted(positions, positions + window, side="left")
-    is_lead = np.zeros(len(positions), dtype=np.bool_)
-    is_free = np.ones(len(positions), dtype=np.bool_)
+    variances = np.empty(len(order))
+    for row in order:
+        variances[row] = _covariance(dosages[row], dosages[row])
+    is_lead = np.zeros(len(order), dtype=np.bool_)
+    is_free = np.ones(len(order), dtype=np.bool_)
     for lead in order:
         if not is_free[lead]:
             continue

@@ -57,17 +57,9 @@ def scan(block: GenotypeBlock, model: ScanModel, min_maf: Doubles) -> Associatio
     frequency = np.full(len(block.data), np.nan)
     beta, se = np.full((2, model.n_outcomes, len(block.data)), np.nan)
     data = np.ascontiguousarray(block.data)
-    _scan(
-        data,
-        block.packed,
-        model.samples,
-        model.vectors,
-        model.degrees_of_freedom,
-        min_maf,
-        frequency,
-        beta,
-        se,
-    )
+    squares = np.sum(model.vectors[: model.n_outcomes] ** 2, axis=1)
+    design = (model.samples, model.vectors, squares, model.degrees_of_freedom)
+    _scan(data, block.packed, *design, min_maf, frequency, beta, se)
     return Associations(frequency, beta, se)
 
 
@@ -156,6 +148,7 @@ def _scan(
     packed: bool,
     samples: Indices,
     vectors: Doubles,
+    outcome_squares: Doubles,
     degrees_of_freedom: int,
     min_maf: Doubles,
     frequency: Doubles,
@@ -163,7 +156,6 @@ def _scan(
     se: Doubles,
 ) -> None:
     n_outcomes = len(beta)
-    outcome_squares = (vectors[:n_outcomes] ** 2).sum(axis=1)
     levels, centred = np.empty(len(samples), dtype=np.uint8), np.empty(len(samples))
     products = np.empty(len(vectors))
     for variant in range(len(data)):
