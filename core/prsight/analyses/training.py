@@ -74,13 +74,11 @@ def build_scores(study: Study, settings: TrainingSettings, progress: Progress = 
     )
 
 
-def gwas_table(study: StudyLike, selection: Selection) -> pd.DataFrame:
-    """Every tested variant's result, for each component of the selected score or else for all."""
-    return pd.concat(gwas_parts(as_study(study), selection), ignore_index=True)
-
-
 def gwas_parts(study: Study, selection: Selection) -> Iterator[pd.DataFrame]:
-    """`gwas_table` in pieces of bounded size. The scan is run again, which is quicker than storing it."""
+    """Every tested variant's result, for the selected score's components or all, in pieces of bounded size.
+
+    The scan is run again, which takes a few seconds and saves storing tens of millions of rows.
+    """
     settings = trained_run(study, selection.protocol).settings.for_scan()
     scores = dict(settings.scores_and_domains())
     if selection.score is not None and selection.score not in scores:

@@ -83,7 +83,7 @@ def funnel(counts: Mapping[str, int], colour: str) -> go.Figure:
         text=[f"{value:,}" for value in values],
         textposition="outside",
     )
-    figure.update_xaxes(type="log", range=[np.log10(0.6), np.log10(max(values)) + 0.6], dtick=1)
+    figure.update_xaxes(type="log", range=[np.log10(0.6), 1.17 * np.log10(max(values)) + 0.2], dtick=1)
     return figure.update_layout(
         yaxis={"autorange": "reversed", "ticklabelstandoff": 8}, margin={"t": 8}, hovermode=False
     )

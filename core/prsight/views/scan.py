@@ -141,13 +141,14 @@ def selection(scope: Scope, *, component: str | None = None) -> Panel:
     )
     caption = (
         "A SNP that is chosen again and again is stable in these people, not proven: they also picked it "
-        "in the scan, so chance hits are stable too. The table lists the kept SNPs."
+        "in the scan, so chance hits are stable too. The table lists the most often chosen."
     )
     names = {"variant_id": "Variant", "chrom": "Chromosome", "pos": "Position", "neg_log10_p": "−log₁₀ p"}
     names["frequency"] = "Selection frequency"
     frequencies = np.pad(selected["frequency"].to_numpy(), (0, n_offered - len(selected)))
     figure = figures.frequencies(frequencies.tolist(), cut, figures.domain_colour(domain))
-    return Panel(answer, figure, run.with_names(kept)[list(names)].rename(columns=names), caption)
+    table = run.with_names(selected.head(max(len(kept), _TOP_HITS)))[list(names)].rename(columns=names)
+    return Panel(answer, figure, table, caption)
 
 
 def _inflation_notes(inflation: float) -> list[str]:

@@ -1,9 +1,8 @@
 """What training found: the gain over APOE, the thresholds, the components and the weights."""
 
-from collections.abc import Iterable
-
 import pandas as pd
 
+from prsight.analyses.dementia import listed
 from prsight.analyses.training_results import TrainedRun, trained_run, weights_table
 from prsight.endophenotype.components import WEAK_AGREEMENT
 from prsight.errors import NotEstimable
@@ -49,8 +48,8 @@ def _verdict(run: TrainedRun, chosen: pd.DataFrame) -> str:
     beyond = " beyond APOE" if run.has_apoe else ""
     found = chosen[chosen["component"].isin(run.domains_with_signal())]
     if len(found):
-        gains = _listed(
-            f"{100 * row.beyond_apoe:.1f} for {_in_sentence(row.component)}" for row in found.itertuples()
+        gains = listed(
+            [f"{100 * row.beyond_apoe:.1f} for {_in_sentence(row.component)}" for row in found.itertuples()]
         )
         if run.settings.protocol.scan_training_only:
             return f"There is polygenic signal{beyond}. In validation the SNPs add points of R²: {gains}."
@@ -94,7 +93,7 @@ def loadings(scope: Scope) -> Panel:
         f"Each component follows its own domain's markers, with r of {min(agreement.values()):.2f} or more."
     )
     if weak := [domain for domain in settings.domains if agreement[domain] < WEAK_AGREEMENT]:
-        matches = _listed(f"{_in_sentence(domain)} (r = {agreement[domain]:.2f})" for domain in weak)
+        matches = listed([f"{_in_sentence(domain)} (r = {agreement[domain]:.2f})" for domain in weak])
         answer = f"The markers do not divide cleanly into these domains: the match is weak for {matches}."
     caption = (
         "The correlation of each adjusted marker with each varimax-rotated principal component. "
@@ -138,9 +137,9 @@ def _fit_notes(run: TrainedRun, scope: Scope) -> list[str]:
         [] if form.threshold == run.chosen_threshold else ["Exploratory: this is not the chosen threshold."]
     )
     if len(ridged := fits.loc[fits["ridge_penalty"] > 0, "component"]):
-        notes.append(f"The refit used ridge for {_listed(map(_in_sentence, ridged))}, as SNPs were many.")
+        notes.append(f"The refit used ridge for {_domains(ridged)}, as SNPs were many.")
     if len(singular := fits.loc[fits["singular_bootstraps"] > 0, "component"]):
-        names = _listed(map(_in_sentence, singular))
+        names = _domains(singular)
         notes.append(f"Some refits for {names} were singular, and took the minimum-norm solution.")
     return notes
 
@@ -159,11 +158,10 @@ def _readable(run: TrainedRun, performance: pd.DataFrame) -> pd.DataFrame:
     return table.drop(columns=[] if run.has_apoe else "beyond_apoe").rename(columns=_PERFORMANCE)
 
 
+def _domains(domains: pd.Series) -> str:
+    return listed([_in_sentence(domain) for domain in domains])
+
+
 def _in_sentence(domain: str) -> str:
     label = domain_label(domain)
     return label if label == domain else label.lower()
-
-
-def _listed(items: Iterable[str]) -> str:
-    *others, last = items
-    return f"{', '.join(others)} and {last}" if others else last
