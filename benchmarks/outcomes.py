@@ -18,7 +18,7 @@ OURS = f"""
 import sys, time
 import numpy as np, statsmodels.discrete.discrete_model
 from prsight.analyses.odds import odds_ratios
-from prsight.analyses.selection import Selection
+from prsight.analyses.selection import Selection, evaluate
 from prsight.analyses.survival import hazard_ratios
 from prsight.analyses.trajectories import trajectory_grid
 from prsight.outcomes.pair_counts import count_below
@@ -27,6 +27,8 @@ count_below(*[np.zeros(0, np.intp)] * 4, 1)
 
 start = time.perf_counter()
 study = Study.open(sys.argv[1])
+evaluate(study, Selection(), {SCORES})
+print(time.perf_counter() - start)
 odds, hazard = (ratios(study, Selection(), {SCORES}).table for ratios in (odds_ratios, hazard_ratios))
 print(time.perf_counter() - start)
 trajectory_grid(study, Selection(), {SCORES})
@@ -59,7 +61,9 @@ def _compare(folder: Path, preset: str) -> list[Measurement]:
     note = (
         f"ratios, errors, tests and C-indices within {(found / theirs - 1).abs().max(axis=None):.1g} of R's"
     )
-    ours_ratios, ours_all = map(float, ours.output.split())
+    reading, with_ratios, ours_all = map(float, ours.output.split())
+    ours_ratios = with_ratios - reading
+    note += f"; neither side counts reading its data, which takes PRSight {reading:.2f} s"
     task, reference = f"odds, hazards and trajectories of 6 scores, {people:,} people", "glm, survival, lme4"
     return [
         Measurement(task, ours_all, reference, float(ratios.output) + float(grid.output), ours.peak_gb),
