@@ -27,7 +27,7 @@ SEED = 11
 
 
 def run(work: Path, quick: bool) -> list[Measurement]:
-    people = 500 if quick else 2_655
+    people = 2_655
     study = study_with_amyloid(work, people)
     timed(
         [PRSIGHT, "compare", fresh(study), "--splits", 1, "--models", "random_forest"]

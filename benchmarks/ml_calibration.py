@@ -45,7 +45,7 @@ NULL_RUNS = {
 
 def run(work: Path, quick: bool) -> list[Measurement]:
     measured = []
-    for trial, seeds in ((null, 60), (shuffled, 20), (planted, 5)):
+    for trial, seeds in ((planted, 5), (shuffled, 20), (null, 60)):
         seeds = 2 if quick else seeds
         found = pd.DataFrame(map_tasks(partial(_remembered, trial, work), range(seeds), processes=True))
         for name, values in found.items():

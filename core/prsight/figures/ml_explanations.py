@@ -8,9 +8,11 @@ import plotly.graph_objects as go
 
 from prsight.figures.ml_performance import GUIDE, ML_COLOUR, PRS_COLOUR, side_by_side
 from prsight.figures.style import BLUE, NEUTRAL, ORANGE, VERMILION, new_figure, plain, translucent
+from prsight.labels import significant_figures
 from prsight.ml.cohort import Floats, Layout
 
 HEIGHT = 390
+E4_COLOURS = {"No ε4": BLUE, "One ε4": ORANGE, "Two ε4": VERMILION}
 _LOW_TO_HIGH = ((0, BLUE), (0.5, NEUTRAL), (1, VERMILION))
 
 
@@ -80,7 +82,8 @@ def _spread(values: Floats) -> Floats:
 def dependence_figure(table: pd.DataFrame, x: str, y: str, whole_numbers: bool) -> go.Figure:
     """`table` has the columns group, value, mean, low and high."""
     figure = new_figure(x=x, y=y, height=370)
-    for (group, rows), colour in zip(table.groupby("group"), (BLUE, ORANGE, VERMILION), strict=False):
+    for group, rows in table.groupby("group"):
+        colour = E4_COLOURS.get(group, BLUE)
         edge = pd.concat([rows["value"], rows["value"][::-1]]), pd.concat([rows["high"], rows["low"][::-1]])
         band = {"fill": "toself", "fillcolor": translucent(colour), "mode": "none", "hoverinfo": "skip"}
         figure.add_scatter(x=edge[0], y=edge[1], showlegend=False, **band)
@@ -117,7 +120,7 @@ def waterfall_figure(steps: pd.Series, base: float, x: str) -> go.Figure:
         base=base,
         x=steps,
         y=steps.index.map(plain),
-        text=[f"{step:+.3g}".replace("-", "−") for step in steps],
+        text=[("+" if step > 0 else "") + significant_figures(step) for step in steps],
         textposition="outside",
         cliponaxis=False,
         increasing={"marker": {"color": VERMILION}},

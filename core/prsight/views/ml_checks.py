@@ -12,7 +12,7 @@ from prsight.figures.forest import ForestRow, forest
 from prsight.figures.ml_checks import calibration_figure, movement_figure
 from prsight.figures.ml_performance import ML_COLOUR
 from prsight.figures.style import GROUP_NAMES
-from prsight.labels import SUBSETS, significant_figures
+from prsight.labels import SUBSETS, subset_people
 from prsight.ml import diagnostics
 from prsight.ml.metrics import METRIC_LABELS
 from prsight.views import ml_words as words
@@ -79,7 +79,10 @@ def reclassification(scope: Scope, *, outcome: str | None = None) -> Panel:
     )
     moved = cells.loc[cells["before"] != cells["after"], "n"].sum()
     share = scope.count(moved) if scope.is_small(moved) else f"{moved / len(people):.0%}"
-    answer = f"ML-PRS puts {share} of people{words.among(scope)} in another third than the standard PRS does"
+    answer = (
+        f"ML-PRS puts {share} of {subset_people(scope.selection.subset)} in another third than "
+        "the standard PRS does"
+    )
     if binary and not scope.is_small(moved) and pd.notna(net := diagnostics.net_reclassification(cells)):
         answer += f", for a net reclassification index of {words.number(net, '+')}"
     hidden = _revealing(scope, cells, binary)
@@ -91,7 +94,7 @@ def reclassification(scope: Scope, *, outcome: str | None = None) -> Panel:
             cells["n"] >= scope.min_cell, cells["n"].map(lambda n: f"about {round(n + 1, -1):,}")
         )
     means = cells["observed"].map(
-        "{:.0%} have it".format if binary else lambda mean: f"mean {significant_figures(mean, 3)}",
+        "{:.0%} have it".format if binary else lambda mean: f"mean {words.amount(mean)}",
         na_action="ignore",
     )
     texts = [

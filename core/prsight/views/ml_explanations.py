@@ -21,7 +21,7 @@ from prsight.views.panel import Panel, Scope, view
 
 SHOWN = 12
 SWARM_PEOPLE = 400
-E4_GROUPS = ("No ε4", "One ε4", "Two ε4")
+E4_GROUPS = tuple(figures.E4_COLOURS)
 _SHAP = (
     "A SHAP value is how far a feature moves one person’s XGBoost prediction, from a model "
     "trained without them."
@@ -112,14 +112,14 @@ def shap_summary(scope: Scope, *, outcome: str | None = None) -> Panel:
         figure = figures.swarm_figure(values[top].iloc[rows], inputs[top].iloc[rows], axis)
         detail = f" Each row shows the same {len(rows):,} people, picked at random."
     variant = sizes[list(explanation.layout.other_variants)].idxmax()
+    size = f"{words.amount(sizes.iloc[0])} {explanation.unit}".strip()
     answer = (
         f"{top[0]} moves predicted {words.predicted_thing(explanation.design.outcome)} "
-        f"most{words.among(scope)}, "
-        f"by {sizes.iloc[0]:.3g} {explanation.unit} on average".replace("  ", " ")
+        f"most{words.among(scope)}, by {size} on average"
     )
     if variant != top[0]:
         beyond = " beyond APOE" if explanation.layout.has_apoe else ""
-        answer += f"; the leading variant{beyond} is {variant} ({sizes[variant]:.3g})"
+        answer += f"; the leading variant{beyond} is {variant} ({words.amount(sizes[variant])})"
     return Panel(
         f"{answer}.", figure, pd.DataFrame({"Feature": sizes.index, label: sizes.to_numpy()}), _SHAP + detail
     )
@@ -165,7 +165,7 @@ def shap_dependence(scope: Scope, *, outcome: str | None = None, feature: str | 
 def _dependence_answer(explanation: Explanation, feature: str, people: pd.DataFrame) -> str:
     kinds = people["group"].map({E4_GROUPS[0]: " without ε4", "Everyone": ""}).fillna(" in ε4 carriers")
     slopes = [
-        f"{rows['shap'].cov(rows['value']) / rows['value'].var():+.3g}{kind}".replace("-", "−")
+        f"{words.amount(rows['shap'].cov(rows['value']) / rows['value'].var(), signed=True)}{kind}"
         for kind, rows in people.groupby(kinds)
         if rows["value"].nunique() > 1 and len(rows) >= SMALLEST_BIN
     ]
@@ -173,7 +173,7 @@ def _dependence_answer(explanation: Explanation, feature: str, people: pd.DataFr
         return f"{feature} hardly varies among these people."
     step = "copy" if feature in explanation.layout.variants else "unit"
     thing = _in_unit(words.predicted_thing(explanation.design.outcome), explanation.unit)
-    return f"For {thing}, the SHAP value of {feature} changes with each {step} by {' and '.join(slopes)}."
+    return f"For {thing}, the SHAP value of {feature} changes per {step} by {' and '.join(slopes)}."
 
 
 @view("SHAP interactions")
@@ -186,10 +186,10 @@ def shap_interactions(scope: Scope, *, outcome: str | None = None) -> Panel:
     if genetic.any():
         answer = (
             f"The strongest interaction between variants is {' × '.join(genetic.index[0])} "
-            f"({genetic.iloc[0]:.3g})"
+            f"({words.amount(genetic.iloc[0])})"
         )
         if ranked.index[0] != genetic.index[0]:
-            answer += f"; of all pairs it is {' × '.join(ranked.index[0])} ({ranked.iloc[0]:.3g})"
+            answer += f"; of all pairs it is {' × '.join(ranked.index[0])} ({words.amount(ranked.iloc[0])})"
         answer += "."
     top = pairs.max().nlargest(10).index
     table = ranked.rename_axis(["Feature", "With"]).reset_index(
@@ -215,7 +215,7 @@ def interaction_tests(scope: Scope, *, outcome: str | None = None) -> Panel:
     if tested.empty:
         raise NotEstimable("Too few people carry both ε4 and any one variant for a test.")
     top, found = tested.iloc[0], int((tested["holm"] < 0.05).sum())
-    detail = f"{top['variant']} ({top['estimate']:+.3g} {explanation.unit}".strip().replace("-", "−")
+    detail = f"{top['variant']} ({words.amount(top['estimate'], signed=True)} {explanation.unit}".strip()
     detail += f", {format_p(top['holm'])} after Holm’s correction)"
     answer = (
         f"None of {len(tested)} interactions with ε4 is significant for {thing}; the nearest is {detail}."
@@ -241,8 +241,8 @@ def interaction_tests(scope: Scope, *, outcome: str | None = None) -> Panel:
     ]
     caption = (
         "Each product is added to a linear model of the covariates and all main effects. "
-        "Errors are robust and "
-        "allow for families; intervals are not corrected. A product that few people carry is not tested."
+        "Errors are robust and allow for families; intervals are not corrected. "
+        "A product that few people carry is not tested."
     )
     table = scope.suppress(tests, ["People with both"])
     return Panel(
@@ -257,15 +257,15 @@ def interaction_tests(scope: Scope, *, outcome: str | None = None) -> Panel:
 def waterfall(scope: Scope, *, participant_id: str, outcome: str | None = None) -> Panel:
     person = person_shap(scope.study, scope.selection, participant_id, outcome)
     parts = person.contributions
-    steps = pd.Series(parts["shap"].to_numpy(), parts["feature"] + parts["value"].map(" = {:.3g}".format))
+    steps = pd.Series(parts["shap"].to_numpy(), parts["feature"] + parts["value"].map(" = {:,.3g}".format))
     if len(steps) > 10:
         steps = pd.concat(
             [steps.iloc[:9], pd.Series({f"{len(steps) - 9} other features": steps.iloc[9:].sum()})]
         )
     answer = (
         f"{_in_unit(person.outcome, person.unit)}: the model gives this person "
-        f"{person.prediction:.4g} against "
-        f"{person.base:.4g} on average, and {parts['feature'].iloc[0]} moves it most."
+        f"{words.amount(person.prediction)} against {words.amount(person.base)} on average, "
+        f"and {parts['feature'].iloc[0]} moves it most."
     )
     figure = figures.waterfall_figure(
         steps, person.base, _in_unit(f"Predicted: {person.outcome}", person.unit)

@@ -4,7 +4,7 @@ import math
 
 from prsight.analyses.ml_outcomes import outcome_name
 from prsight.analyses.ml_results import Comparison, latest_comparison
-from prsight.labels import format_p, subset_people
+from prsight.labels import format_p, significant_figures, subset_people
 from prsight.ml.catalogue import models_for
 from prsight.ml.inference import Estimate, stars
 from prsight.views.panel import Scope
@@ -33,6 +33,11 @@ def model_label(comparison: Comparison, model: str) -> str:
 
 def number(value: float, sign: str = "") -> str:
     return f"{round(value, 3) + 0.0:{sign}.3f}".replace("-", "−")
+
+
+def amount(value: float, signed: bool = False) -> str:
+    """A figure in the outcome's own unit, however large or small that is."""
+    return ("+" if signed and value > 0 else "") + significant_figures(value, 3)
 
 
 def gain_text(gain: Estimate, level: str = "95% CI ") -> str:
