@@ -111,8 +111,7 @@ def reclassification(scope: Scope, *, outcome: str | None = None) -> Panel:
     )
     caption = (
         "People by thirds of predicted outcome, with what was observed in them. A move helps "
-        "if those moved up "
-        f"have higher values than those who stayed. {_AVERAGED}"
+        f"if those moved up have higher values than those who stayed. {_AVERAGED}"
     )
     return Panel(f"{answer}.", movement_figure(texts), table, caption, words.basis(comparison))
 

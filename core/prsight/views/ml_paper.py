@@ -208,14 +208,12 @@ def roc(scope: Scope, *, outcome: str | None = None) -> Panel:
     }
     answer = (
         f"ML-PRS predicts {thing} with AUC {aucs['ml']:.3f}, against {aucs['prs_alone']:.3f} "
-        "for the PRS alone "
-        f"and {aucs['standard']:.3f} for the PRS with the same covariates."
+        f"for the PRS alone and {aucs['standard']:.3f} for the PRS with the same covariates."
     )
     table = pd.DataFrame({"False-positive rate": FALSE_POSITIVE_RATES} | dict(curves.values()))
     caption = (
         f"Mean curves over the splits. {words.METRIC_MEANINGS['auc']} ML-PRS is given "
-        "covariates such as age, "
-        "so its fair rival is the PRS with covariates."
+        "covariates such as age, so its fair rival is the PRS with covariates."
     )
     return Panel(
         words.for_everyone(scope, answer), roc_figure(curves), table, caption, words.basis(comparison)

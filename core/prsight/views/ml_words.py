@@ -58,8 +58,7 @@ def difference_meaning(comparison: Comparison) -> str:
         return "Intervals allow for splits sharing people (Nadeau-Bengio)."
     return (
         "As published, tests are independent t tests over splits (ns p > 0.05; * to **** for "
-        "0.05 to 0.0001). "
-        "Splits share people, so enough of them make any chance difference significant."
+        "0.05 to 0.0001). Splits share people, so enough of them make any chance difference significant."
     )
 
 
