@@ -97,8 +97,9 @@ def _check_no_case_is_lost(sheets: list[Sheet], rows: pd.DataFrame, group: np.nd
     if len(lost):
         first = lost.iloc[0]
         raise InputError(
-            f'{sheets[first["source"]].name}, row {first["row"]}: participant "{first["participant_id"]}" has '
-            f"dementia only at a visit without an age. Fill in the age or remove the row ({len(lost):,} in all)."
+            f'{sheets[first["source"]].name}, row {first["row"]}: participant "{first["participant_id"]}" '
+            "has dementia only at a visit without an age. Fill in the age, or remove the row. "
+            f"Rows like this: {len(lost):,}."
         )
 
 

@@ -78,7 +78,7 @@ def _read_workbook(path: Path, header_words: Collection[str], sheet: str | None)
                 _check_size(path, archive)
         with path.open("rb") as file:
             workbook = python_calamine.CalamineWorkbook.from_filelike(file)
-        worksheet = workbook.get_sheet_by_name(_choose_sheet(path, workbook, header_words, sheet))
+        worksheet = _worksheet(workbook, _choose_sheet(path, workbook, header_words, sheet))
         limits.check_shape(path.name, worksheet.height, worksheet.width)
         rows = worksheet.to_python()
     except (python_calamine.CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError):
@@ -125,9 +125,7 @@ def _choose_sheet(
         return wanted
     if len(names) == 1:
         return names[0]
-    tops = {
-        name: _texts(workbook.get_sheet_by_name(name).to_python(nrows=layout.SAMPLE_ROWS)) for name in names
-    }
+    tops = {name: _texts(_worksheet(workbook, name).to_python(nrows=layout.SAMPLE_ROWS)) for name in names}
     headers = {name: layout.find_header(top, header_words) for name, top in tops.items()}
     filled = {name: tops[name][start] for name, start in headers.items() if start is not None}
     with_ids = [name for name, header in filled.items() if layout.names_columns(header, header_words)]
@@ -138,6 +136,10 @@ def _choose_sheet(
             f'own, or name one in the map: [sheets] "{path.name}" = "{candidates[0]}".'
         )
     return candidates[0]
+
+
+def _worksheet(workbook: python_calamine.CalamineWorkbook, name: str) -> python_calamine.CalamineSheet:
+    return workbook.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _texts(rows: list[list[Any]]) -> list[list[str]]:

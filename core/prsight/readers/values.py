@@ -62,8 +62,8 @@ def parse_numbers(
         present = ~is_missing(cells, missing)
         plain = _cast(text.filter(present))
     text = text.filter(present)
-    points_may_group = decimal == "," or (decimal is None and table.delimiter in (";", "\t"))
-    if plain is not None and not (points_may_group and _only_grouping(text, ".")):
+    points_may_group = decimal is None and table.delimiter in (";", "\t") and _only_grouping(text, ".")
+    if plain is not None and decimal != "," and not points_may_group:
         values[present] = plain
     else:
         at_limit[present] = _matches(text, "^[<>≤≥]")
