@@ -1,6 +1,7 @@
 """Readable names for scores, measures and groups, and the formats of numbers."""
 
 import math
+from collections.abc import Sequence
 
 _SCORES = {
     "APOE": "APOE alone",
@@ -121,3 +122,7 @@ def format_interval(estimate: float, low: float, high: float, digits: int = 2) -
 def diagnosis_label(diagnosis: str) -> str:
     names = {"CN": "Unimpaired", "SMC": "Memory concern", "EMCI": "Early MCI", "LMCI": "Late MCI"}
     return {**names, "dementia": "Dementia", "": "No diagnosis"}.get(diagnosis, diagnosis)
+
+
+def listed(names: Sequence[str], joint: str = "and") -> str:
+    return f"{', '.join(names[:-1])} {joint} {names[-1]}" if len(names) > 1 else "".join(names)

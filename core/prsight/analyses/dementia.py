@@ -8,6 +8,7 @@ import pandas as pd
 
 from prsight.analyses.selection import Evaluation, covariates
 from prsight.errors import InputError, NotApplicable, NotEstimable
+from prsight.labels import listed
 from prsight.outcomes.effects import Flags, Floats
 from prsight.outcomes.follow_up import FollowUp, merge_near_ties
 from prsight.protocols import Protocol
@@ -69,10 +70,6 @@ def adjusted(study: Study, evaluation: Evaluation, names: Sequence[str], pcs: in
 def describe_covariates(columns: Sequence[str], joint: str = "and") -> str:
     names = ["genetic PCs" if name.startswith("pc") else name.replace("_", " ") for name in columns]
     return listed(list(dict.fromkeys(names)), joint)
-
-
-def listed(names: Sequence[str], joint: str = "and") -> str:
-    return f"{', '.join(names[:-1])} {joint} {names[-1]}" if len(names) > 1 else "".join(names)
 
 
 def ever_dementia(people: pd.DataFrame) -> Flags:

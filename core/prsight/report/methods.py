@@ -7,7 +7,7 @@ from prsight.analyses.selection import Selection
 from prsight.analyses.training_results import TrainedRun, trained_runs
 from prsight.errors import NotComputed
 from prsight.genetics import qc
-from prsight.labels import format_threshold, measure_name, score_label
+from prsight.labels import format_threshold, listed, measure_name, score_label
 from prsight.protocols import Protocol, protocol_named
 from prsight.report.contents import Section
 from prsight.study.scores import StoredSet, sets_under
@@ -52,10 +52,6 @@ def departures(study: Study, selections: Sequence[Selection]) -> list[str]:
             for step, ours, theirs in table.to_numpy()
         ]
     return sentences
-
-
-def _listed(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def _genotypes(study: Study) -> str:
@@ -105,14 +101,14 @@ def _training(run: TrainedRun) -> Iterator[str]:
         "Families were kept together." if details["families_kept"] else "Families could not be kept together."
     )
     yield (
-        f"Markers ({domains}) were adjusted for {_listed(adjustment) or 'nothing'} and reduced to one "
+        f"Markers ({domains}) were adjusted for {listed(adjustment) or 'nothing'} and reduced to one "
         "varimax-rotated principal component a domain. Each component was scanned in "
         f"{details['n_scanned']:,} people, at {details['n_tested']:,} variants with a minor allele frequency "
         f"of at least {settings.min_maf:g}, and hits were clumped at r² > {settings.clump_r2:g} within "
         f"{settings.clump_kb:,.0f} kb."
     )
     yield (
-        f"At each of the p-thresholds {_listed([format_threshold(p) for p in settings.thresholds])}, a lasso "
+        f"At each of the p-thresholds {listed([format_threshold(p) for p in settings.thresholds])}, a lasso "
         f"was fitted to {settings.bootstraps} bootstraps, its penalty chosen by {settings.folds}-fold "
         f"cross-validation {'in each bootstrap' if settings.retune else 'once'}. Variants selected in at "
         f"least {settings.keep_frequency:.0%} were refitted by least squares"
@@ -157,10 +153,10 @@ def _comparison(study: Study, section: Section) -> dict[str, str]:
         if grid
     )
     paragraph = (
-        f"{_listed(used['models'])} were compared in {used['people']:,} people on {used['splits']} shared "
+        f"{listed(used['models'])} were compared in {used['people']:,} people on {used['splits']} shared "
         f"80/20 splits (seed {used['seed']}), tuned by {used['inner_folds']}-fold grid search inside each "
         f"training set. Inputs were {len(used['variants'])} variants ({', '.join(used['variants'])}) and "
-        f"{_listed(used['covariates']) or 'no covariates'}; interactions were encoded as {used['encoding']}. "
+        f"{listed(used['covariates']) or 'no covariates'}; interactions were encoded as {used['encoding']}. "
         f"Differences were tested by {test}. {f'Grids: {grids}.' if grids else ''}"
     )
     return {f"Machine learning for {used['outcome_name']}, {used['protocol']}": paragraph}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from prsight.analyses.clinic import Patients
-from prsight.analyses.dementia import listed
+from prsight.labels import listed
 from prsight.views.panel import Scope
 
 STAGE_NAMES = {"all": "No dementia", "mci": "MCI", "unimpaired": "Unimpaired"}

@@ -2,13 +2,12 @@
 
 import pandas as pd
 
-from prsight.analyses.dementia import listed
 from prsight.analyses.training_results import TrainedRun, trained_run, weights_table
 from prsight.endophenotype.components import WEAK_AGREEMENT
 from prsight.errors import NotEstimable
 from prsight.figures import training as figures
 from prsight.figures.style import score_colour
-from prsight.labels import domain_label, format_threshold, measure_name, score_label
+from prsight.labels import domain_label, format_threshold, listed, measure_name, score_label
 from prsight.views.panel import Panel, Scope, view
 
 _PERFORMANCE = {
