@@ -10,7 +10,7 @@ import prsight
 from benchmarks.harness import Measurement
 from prsight.analyses.ml_results import FIRST_COMPARISON
 from prsight.ui.navigation import PAGES
-from tests.dashboard import FINISHED, exceptions, open_menu, view_buttons
+from tests.dashboard import FINISHED, exceptions, link_to, view_buttons
 
 # Each page gets these changes in turn, and ends where it began.
 CHANGES = (
@@ -70,8 +70,7 @@ def walk(tab: Page) -> Iterator[tuple[str, float]]:
     """Every page, every selector on it and every view of it: what was clicked, and the seconds it took."""
     pages = [(group, name, title) for group, members in PAGES.items() for name, (title, _) in members.items()]
     for group, name, title in [*pages[1:], pages[0]]:
-        open_menu(tab, group)
-        yield name, timed_click(tab, tab.get_by_role("link", name=title).last)
+        yield name, timed_click(tab, link_to(tab, group, title))
         for label, option in CHANGES:
             yield f"{name}, {option}", timed_choice(tab, label, option)
         views = view_buttons(tab)

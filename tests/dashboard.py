@@ -16,7 +16,7 @@ from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).resolve().parents[1]
 CHROMIUM = shutil.which("chromium")
-PATIENCE_MS = 120_000
+PATIENCE_MS = 60_000
 
 
 @dataclass
@@ -127,14 +127,17 @@ def answers(tab):
     return tab.locator(".prs-answer, .prs-notice").all_inner_texts()
 
 
-def open_menu(tab, group):
-    if group:
-        tab.get_by_test_id("stHeader").get_by_text(group, exact=True).last.click()
+def link_to(tab, group, title):
+    """A page's entry in the navigation, with its menu opened."""
+    pages = tab.get_by_role("navigation", name="App pages")
+    if not group:
+        return pages.get_by_role("link", name=title)
+    pages.get_by_role("button", name=group).click()
+    return tab.get_by_role("menuitem", name=title)
 
 
 def go_to(tab, group, title):
-    open_menu(tab, group)
-    tab.get_by_role("link", name=title).last.click()
+    link_to(tab, group, title).click()
     settle(tab)
 
 

@@ -52,10 +52,10 @@ def _app(study: Path | None, port: int | None = None, scheduler: str | None = No
 
 
 def _describe(study: Any) -> None:
+    from prsight.analyses.quality import import_notes
     from prsight.analyses.summary import describe
 
-    parts = (study.facts.get(part, {}) for part in ("phenotypes", "genotypes", "linkage"))
-    _say(describe(study), *(note for part in parts for note in part.get("notes", [])))
+    _say(describe(study), *import_notes(study), *study.facts.get("genotypes", {}).get("notes", []))
     for name, reason in study.facts.get("unscored", {}).items():
         _say(f"Not scored, {name}: {reason}")
     _say(f"Open it with: prsight app {study.path}")

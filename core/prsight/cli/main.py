@@ -1,5 +1,7 @@
 """Runs a command. Results go to stdout; progress and messages to stderr."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -17,6 +19,9 @@ _COMMAND_FOR_JOB = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = vars(build_parser().parse_args(arguments))
+    # Searching the libraries' own objects for garbage, as they load and again at exit, slows short commands.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     from prsight.cli import commands  # After parsing, so that --help is instant.
 
     try:

@@ -90,8 +90,10 @@ class Draft:
         table = frame if isinstance(frame, pa.Table) else pa.Table.from_pandas(frame, preserve_index=False)
         # A text column without any value would otherwise come back as numbers.
         fields = [f.with_type(pa.string()) if pa.types.is_null(f.type) else f for f in table.schema]
-        file = self.scratch("frame.tmp")
-        pq.write_table(table.cast(pa.schema(fields)), file, row_group_size=122_880)
+        file = self.scratch(f"{uuid.uuid4().hex}.tmp")
+        # Trying a dictionary on distinct numbers and IDs takes most of the time of a long table.
+        coded = len(table) < 500_000 or [f.name for f in fields if pa.types.is_dictionary(f.type)]
+        pq.write_table(table.cast(pa.schema(fields)), file, row_group_size=122_880, use_dictionary=coded)
         return self.stage_file(file)
 
     def put_file(self, name: str, file: Path, digest: str | None = None) -> None:

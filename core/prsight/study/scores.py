@@ -1,6 +1,7 @@
 """Scores of every kind, stored one way: a set of raw values for each run that made some."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -71,6 +72,8 @@ def stage_scores(draft: Draft, scores: ScoreSet, made_from: Study | None = None)
     tables = {**scores.tables, "values": _long_values(scores)}
     if scores.roles is not None:
         tables["roles"] = scores.roles
+    with ThreadPoolExecutor() as threads:
+        files = dict(zip(tables, threads.map(draft.stage_frame, tables.values()), strict=True))
     entry = {
         "kind": scores.kind,
         "protocol": scores.protocol,
@@ -78,7 +81,7 @@ def stage_scores(draft: Draft, scores: ScoreSet, made_from: Study | None = None)
         "forms": list(scores.raw),
         "chosen_threshold": scores.chosen_threshold,
         "details": dict(scores.details),
-        "files": {name: draft.stage_frame(table) for name, table in tables.items()},
+        "files": files,
     }
     draft.put_score_set(scores.key, entry)
 
