@@ -1,6 +1,7 @@
 """A pinned view as a slide."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -14,7 +15,7 @@ from prsight.views.context import context_line
 from prsight.views.panel import Scope, view_named
 from prsight.views.pins import Pin
 
-_TYPE_SIZE = 20
+_MAGNIFICATION = 1.3
 
 
 def present(study: Study, pins: Sequence[Pin], number: int) -> None:
@@ -28,7 +29,7 @@ def present(study: Study, pins: Sequence[Pin], number: int) -> None:
         panel = view(scope, **pin.options)
         words.answer(panel.answer)
         if panel.figure is not None:
-            figure = go.Figure(panel.figure).update_layout(font_size=_TYPE_SIZE)
+            figure = go.Figure(_in_large_type(panel.figure.to_dict()))
             st.plotly_chart(figure, theme=None, config=CHART, height="stretch", alt=panel.answer)
         elif panel.table is not None:
             table(panel.table)
@@ -40,3 +41,14 @@ def present(study: Study, pins: Sequence[Pin], number: int) -> None:
                 label, shortcut=shortcut, disabled=not is_there, on_click=set_choice, args=("slide", target)
             )
         st.button("End", on_click=set_choice, args=("slide", 0))
+
+
+def _in_large_type(part: Any, name: str = "") -> Any:
+    """A figure's specification, with every font size in it magnified."""
+    if isinstance(part, list):
+        return [_in_large_type(item) for item in part]
+    if not isinstance(part, dict):
+        return part
+    if name.endswith("font") and isinstance(part.get("size"), int | float):
+        return {**part, "size": part["size"] * _MAGNIFICATION}
+    return {key: _in_large_type(value, key) for key, value in part.items()}

@@ -1,7 +1,7 @@
 // Saves a figure as SVG or PNG, on white, with its answer above and its caption below.
 if (!window.prsightSavesFigures) {
   window.prsightSavesFigures = true;
-  const WIDTH = 1100, LINE = 20, GAP = 24;
+  const WIDTH = 1100, LINE = 20, GAP = 24, FAMILY = "Helvetica, Arial, sans-serif";
   let plotly;
 
   const loadPlotly = () =>
@@ -11,7 +11,15 @@ if (!window.prsightSavesFigures) {
       document.head.append(script);
     }));
 
-  const wrapped = (text, columns) => text.match(new RegExp(`\\S.{0,${columns}}(?=\\s|$)|\\S+`, "g")) ?? [];
+  const wrapped = (text, font) => {
+    const ruler = Object.assign(new OffscreenCanvas(1, 1).getContext("2d"), { font });
+    const lines = [];
+    for (const word of text.split(" ")) {
+      const fits = lines.length && ruler.measureText(`${lines.at(-1)} ${word}`).width < WIDTH - 2 * GAP;
+      lines.push(fits ? `${lines.pop()} ${word}` : word);
+    }
+    return lines;
+  };
 
   const svgElement = (name, attributes) => {
     const element = document.createElementNS("http://www.w3.org/2000/svg", name);
@@ -21,26 +29,27 @@ if (!window.prsightSavesFigures) {
 
   const plotAsSvg = async (plot) => {
     const layout = structuredClone(plot.layout);
-    layout.font = { ...layout.font, color: "#1C2430", family: "Helvetica, Arial, sans-serif" };
+    layout.font = { ...layout.font, color: "#1C2430", family: FAMILY };
     const size = { format: "svg", width: WIDTH - 2 * GAP, height: plot.clientHeight, imageDataOnly: true };
     const markup = await (await loadPlotly()).toImage({ data: plot.data, layout }, size);
     return new DOMParser().parseFromString(markup, "image/svg+xml").documentElement;
   };
 
   const compose = async (plot, { answer, caption }) => {
-    const page = svgElement("svg", { width: WIDTH, "font-family": "Helvetica, Arial, sans-serif" });
+    const page = svgElement("svg", { width: WIDTH, "font-family": FAMILY });
     page.append(svgElement("rect", { width: "100%", height: "100%", fill: "white" }));
     let y = GAP / 2;
-    const write = (lines, style) => {
-      for (const line of lines) {
+    const write = (text, weight, size, fill) => {
+      const style = { "font-weight": weight, "font-size": size, fill };
+      for (const line of wrapped(text, `${weight} ${size}px ${FAMILY}`)) {
         page.appendChild(svgElement("text", { x: GAP, y: (y += LINE), ...style })).textContent = line;
       }
     };
-    write(wrapped(answer, 115), { "font-size": 16, "font-weight": 700, fill: "#1C2430" });
+    write(answer, 700, 16, "#1C2430");
     const frame = page.appendChild(svgElement("g", { transform: `translate(${GAP} ${y + 12})` }));
     frame.append(await plotAsSvg(plot));
     y += plot.clientHeight + 12;
-    write(wrapped(caption, 160), { "font-size": 13, fill: "#4A5563" });
+    write(caption, 400, 13, "#4A5563");
     page.setAttribute("height", y + GAP);
     return new Blob([new XMLSerializer().serializeToString(page)], { type: "image/svg+xml" });
   };
