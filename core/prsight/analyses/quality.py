@@ -25,7 +25,7 @@ def file_accounts(study: Study) -> pd.DataFrame:
     rows = []
     for file in facts.get("phenotypes", {}).get("files", []):
         ignored = [column for column, role in file["roles"].items() if role == "ignore"]
-        notes = [f"{count:,} left out: {reason}." for reason, count in file["left_out"].items()] + file[
+        notes = [f"{count:,} left out ({reason})." for reason, count in file["left_out"].items()] + file[
             "notes"
         ]
         if ignored:
@@ -34,7 +34,7 @@ def file_accounts(study: Study) -> pd.DataFrame:
     for source in facts["linkage"]["sources"]:
         notes = [*source["notes"], *facts.get("supplied", {}).get(source["name"], [])]
         if source["unmatched"]:
-            notes.insert(0, f"{source['unmatched']:,} left out: no such participant.")
+            notes.insert(0, f"{source['unmatched']:,} left out (no such participant).")
         rows.append((source["name"], source["ids"], source["unmatched"], " ".join(notes)))
     return pd.DataFrame(rows, columns=["file", "rows", "left_out", "notes"])
 

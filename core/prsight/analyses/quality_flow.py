@@ -61,7 +61,7 @@ def _stages(study: Study, selection: Selection, people: pd.DataFrame) -> dict[st
     causes = {reason: lacks & ~has_value for stage in genotyped.values() for reason, lacks in stage.items()}
     unknown = "APOE unknown" if name == APOE_ALONE else "no value of this score"
     return {
-        f"with {score_label(name)}": {**causes, unknown: ~has_value},
+        f"scored on {score_label(name)}": {**causes, unknown: ~has_value},
         "in its analyses": {**_not_judged(study, selection, name, people), **_outside(selection, people)},
     }
 
@@ -97,5 +97,5 @@ def _outside(selection: Selection, people: pd.DataFrame) -> Reasons:
         "outside the main ancestry cluster": ~people["main_ancestry"].to_numpy()
         & (selection.ancestry == "main"),
         "APOE unknown": people["apoe"].isna().to_numpy() & (selection.subset != "all"),
-        f"outside the subset ({subset_label(selection.subset)})": ~in_subset(people, selection).to_numpy(),
+        f"outside the {subset_label(selection.subset)} subset": ~in_subset(people, selection).to_numpy(),
     }

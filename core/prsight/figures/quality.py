@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from prsight.figures.style import BLUE, NEUTRAL, ORANGE, new_figure, plain, translucent
 
-_MAIN_X, _BOX_HALF_WIDTH, _SIDE_X = 0.2, 0.18, 0.46
+_MAIN_X, _BOX_HALF_WIDTH, _SIDE_X = 0.22, 0.21, 0.47
 _BOX_PIXELS, _LINE_PIXELS = 42, 21
 
 
@@ -31,7 +31,7 @@ def flow_diagram(steps: Sequence[tuple[str, str, Sequence[str]]]) -> go.Figure:
             fillcolor=translucent(BLUE, 0.3 if position == len(steps) - 1 else 0.12),
             line={"color": BLUE, "width": 1.5},
         )
-        text = f"<b>{plain(count)}</b> {plain(_shortened(label, 34))}"
+        text = f"<b>{plain(count)}</b> {plain(_shortened(label, 36))}"
         figure.add_annotation(x=_MAIN_X, y=top + _BOX_PIXELS / 2, text=text, showarrow=False, font_size=17)
         top += _BOX_PIXELS
     figure.update_xaxes(visible=False, range=[0, 1], fixedrange=True)

@@ -82,7 +82,8 @@ def _check_map_is_used(column_map: ColumnMap, sheets: list[Sheet]) -> None:
     roles = {role for sheet in sheets for role in sheet.roles.values()}
     for name, role in column_map.columns.items():
         role = columns.canonical(role)
-        if columns.squeezed(name) not in present and role not in (*roles, columns.IGNORE):
+        has_meaning = columns.is_field(role) or role in columns.KNOWN_MEASURES
+        if has_meaning and role not in roles and columns.squeezed(name) not in present:
             raise InputError(f'The map names the column "{name}", which is not in {" or ".join(names)}.')
 
 

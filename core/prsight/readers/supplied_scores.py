@@ -12,7 +12,7 @@ from prsight.readers.column_map import ColumnMap
 from prsight.readers.tables import read_mapped
 from prsight.readers.text import TextTable
 
-_NOT_SCORES = {"allelect", "nmissallelect", "namedalleledosagesum", "denom", "sid", "pheno", "pheno1"}
+_NOT_A_SCORE = "NAMED_ALLELE_DOSAGE_SUM"
 _THRESHOLD = re.compile(r"(?:(.+)_)?((?:\d+\.?\d*|\.\d+)(?:e-?\d+)?)", re.IGNORECASE)
 
 # A score's name and its p-threshold, if it has one: the column that holds it.
@@ -38,7 +38,7 @@ def read_scores(path: str | Path, column_map: ColumnMap | None = None) -> Suppli
             f"{', '.join(table.cells.columns[:8])}. Weights for variants go to `prsight score`."
         )
     table, left_out = people.data_rows(table, id_column)
-    notes = [f"{count:,} rows left out: {reason}." for reason, count in left_out.items()]
+    notes = [f"{count:,} left out ({reason})." for reason, count in left_out.items()]
     ids = pd.Series(people.person_ids(table, id_column, table.find("FID")), table.cells.index)
     if table.find("PGS") and table.find("SUM"):
         long = _pgsc_calc(table, ids)
@@ -65,13 +65,16 @@ def _sources(table: TextTable, roles: dict[str, str], notes: list[str]) -> Sourc
     free = [column for column in table.cells.columns if column not in roles]
     if table.find("CNT2") and (column := table.find("SCORESUM", "SCORE")):
         return {(stem, None): column}
-    if in_regression := table.find("In_Regression"):
+    if (in_regression := table.find("In_Regression")) and len(free) > 1:
         notes.append(
             "PRSice chose this score's threshold on its target sample; in those people it is optimistic."
         )
         scores = [column for column in free if column != in_regression]
         return {(stem if len(scores) == 1 else f"{stem} {column}", None): column for column in scores}
-    if table.find("IID") and (sources := _plink2(free, stem) or _prsice_thresholds(free, stem)):
+    is_plink2 = table.cells.columns[0].startswith("#") or table.find("ALLELE_CT", "DENOM")
+    if is_plink2 and (sources := _plink2(free, stem)):
+        return sources
+    if table.find("IID") and (sources := _prsice_thresholds(free, stem)):
         return sources
     named = {
         column: role
@@ -92,7 +95,7 @@ def _plink2(free: list[str], stem: str) -> Sources:
     found: dict[str, str] = {}
     for suffix in ("_AVG", "_SUM"):
         for column in free:
-            if column.upper().endswith(suffix) and columns.squeezed(column) not in _NOT_SCORES:
+            if column.upper().endswith(suffix) and column.upper() != _NOT_A_SCORE:
                 found[column[: -len(suffix)]] = column
     if [score.upper() for score in found] == ["SCORE1"]:
         return {(stem, None): found.popitem()[1]}

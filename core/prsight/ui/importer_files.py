@@ -79,7 +79,7 @@ def start_job(slot: str, study: Path, verb: str, make_params: Callable[[Path], d
 
 
 def follow_job(slot: str) -> tuple[Path, jobs.Job] | None:
-    """Draw the progress of this browser's job. Once it has ended, it is returned one last time."""
+    """Draw the progress or the failure of this browser's job. One that is done is returned only once."""
     if f"importer/job/{slot}" not in st.session_state:
         return None
     study, started, folder = st.session_state[f"importer/job/{slot}"]
@@ -88,11 +88,12 @@ def follow_job(slot: str) -> tuple[Path, jobs.Job] | None:
         kit.start_or_watch(study, "Continue", job.verb, job.params)
         return study, job
     shutil.rmtree(folder, ignore_errors=True)
-    del st.session_state[f"importer/job/{slot}"]
     if job is None or job.state == "stopped":
         kit.notice("Stopped before the end. The study is as it was.")
     elif job.state == "failed":
         kit.problem(job.message)
+    else:
+        del st.session_state[f"importer/job/{slot}"]
     return (study, job) if job else None
 
 

@@ -130,4 +130,4 @@ def _summary(read: Phenotypes, column_map: ColumnMap) -> str:
 
 
 def _notes(file: dict[str, Any]) -> list[str]:
-    return [f"{count:,} rows left out: {reason}." for reason, count in file["left_out"].items()]
+    return [f"{count:,} left out ({reason})." for reason, count in file["left_out"].items()]

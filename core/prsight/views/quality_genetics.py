@@ -3,6 +3,7 @@
 import pandas as pd
 
 from prsight.analyses import quality
+from prsight.endophenotype.split import families_can_be_kept
 from prsight.errors import NotApplicable
 from prsight.figures.quality import ancestry_scatter, bars, frequency_histogram
 from prsight.figures.style import BLUE, ORANGE
@@ -56,12 +57,13 @@ def relatives(scope: Scope) -> Panel:
             caption,
             notes,
         )
-    sizes = scope.study.participants["family"].value_counts()
+    families = scope.study.participants["family"]
+    sizes = families.value_counts()
     answer = (
         f"{len(pairs):,} pairs of samples are related. {sizes[sizes > 1].sum():,} participants have a "
         f"relative in the study, and the largest family has {sizes.max():,}."
     )
-    if sizes.max() > max(sizes.sum() / 10, 1):
+    if not families_can_be_kept(families):
         caption = (
             "One family holds over a tenth of the study, so splits are random and do not keep it together."
         )
@@ -94,7 +96,7 @@ def apoe(scope: Scope) -> Panel:
     if counts.empty and found.empty:
         raise NotApplicable("This study has no APOE genotypes, from a column or from the two SNPs.")
     answer = f"APOE is known for {counts.sum():,} of {len(people):,} people."
-    compared = scope.study.facts["linkage"].get("apoe_compared")
+    compared = scope.study.facts["linkage"]["apoe_compared"]
     if compared:
         differing = found["field"].str.startswith("APOE").sum()
         answer += f" The tables and the SNPs disagree for {differing:,} of the {compared:,} who have both."
