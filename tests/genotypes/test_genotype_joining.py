@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 
 from prsight.errors import InputError
 from prsight.genetics import pcs
+from prsight.parallel import workers
+from prsight.readers.genotypes import formats
 
 
 @settings(max_examples=10)
@@ -42,6 +44,17 @@ def test_an_absent_chromosome_and_an_absent_person_are_reported(tmp_path):
     assert study.query("SELECT sample_id FROM samples WHERE qc = 'call rate'")["sample_id"].tolist() == [
         "P00000"
     ]
+
+
+def test_files_decoded_in_other_processes(tmp_path, monkeypatch):
+    monkeypatch.setattr(formats, "_WORTH_PROCESSES_BYTES", 0)
+    whole = cohort(missing=0.1)
+    files = [whole.where(whole.variants["chrom"] == chrom).vcf(tmp_path / f"{chrom}.vcf") for chrom in "1234"]
+    with workers(2):
+        np.testing.assert_array_equal(stored(imported(tmp_path, *files)), whole.dosages)
+        files[2].write_bytes(files[2].read_bytes()[:-20])
+        with pytest.raises(InputError, match=r"3\.vcf is cut short"):
+            imported(tmp_path, *files)
 
 
 def test_batches_on_different_arrays_lose_variants_and_no_people(tmp_path):

@@ -68,8 +68,9 @@ def spans(count: int, step: int) -> list[range]:
 
 def to_levels(dosages: NDArray[np.float32]) -> Bytes:
     """Encode dosages from 0 to 2, with NaN for missing."""
-    scaled = np.rint(dosages * np.float32(ONE_COPY))
-    levels: Bytes = np.fmin(scaled, MISSING, out=scaled).astype(np.uint8)
+    scaled = dosages * np.float32(ONE_COPY)
+    scaled[np.isnan(scaled)] = MISSING
+    levels: Bytes = np.rint(scaled, out=scaled).astype(np.uint8)
     return levels
 
 

@@ -21,7 +21,7 @@ from prsight.importing.genotypes_staged import StagedCalls
 from prsight.importing.genotypes_structure import Panel, find_ancestry
 from prsight.progress import Progress, part, silent
 from prsight.readers.genotypes.combined import CombinedFiles
-from prsight.readers.genotypes.formats import distinct_paths, files_of, read_genotypes
+from prsight.readers.genotypes.formats import distinct_paths, files_of, read_all
 from prsight.readers.text import reading
 from prsight.study.draft import Draft
 from prsight.study.files import digest_of, file_digest
@@ -41,10 +41,13 @@ def import_genotypes(
 ) -> None:
     """Stage the files as the study's genotypes. `kinship` is what `read_relatives` returns."""
     declared = None if build is None else build_named(build)
-    files = distinct_paths(paths)
-    for path in files:
-        files_of(path)  # a missing file is named before any is read
-    combined, build, build_note = _read(draft, files, declared, part(progress, 0, 0.3))
+    scratch = draft.scratch("decoded")
+    scratch.mkdir(exist_ok=True)
+    files = read_all(distinct_paths(paths), scratch, part(progress, 0, 0.3))
+    build, build_note = settle_build(
+        [build_evidence(file.path.name, file.variants) for file in files], declared
+    )
+    combined = CombinedFiles(files)
     samples, variants = combined.samples, combined.variants
     calls, checks, sources = _store_and_check(draft, combined, part(progress, 0.3, 0.6))
     notes = [build_note, *combined.notes(), *_absent_chromosomes(variants, build)]
@@ -100,18 +103,6 @@ def genotype_sources(paths: Sequence[str | Path]) -> list[dict[str, str]]:
             with reading(file):
                 sources.append({"name": file.name, "sha256": file_digest(file)})
     return sources
-
-
-def _read(
-    draft: Draft, paths: list[Path], declared: str | None, progress: Progress
-) -> tuple[CombinedFiles, str, str]:
-    files = []
-    for number, path in enumerate(paths):
-        own = part(progress, number / len(paths), (number + 1) / len(paths))
-        own(0, f"Reading {path.name}")
-        files.append(read_genotypes(path, draft.scratch(f"calls-{number}.rows"), own))
-    build, note = settle_build([build_evidence(file.path.name, file.variants) for file in files], declared)
-    return CombinedFiles(files), build, note
 
 
 def _store_and_check(

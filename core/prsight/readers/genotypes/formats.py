@@ -1,10 +1,11 @@
 """Which reader a genotype file needs, and which files go with it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from prsight.errors import InputError
-from prsight.progress import Progress, silent
+from prsight.parallel import map_tasks
+from prsight.progress import Progress, part, silent
 from prsight.readers.genotypes.bed import read_bed
 from prsight.readers.genotypes.source import GenotypeFile
 from prsight.readers.text import reading
@@ -23,6 +24,7 @@ _COMPANIONS: dict[str, list[tuple[str, ...]]] = {
     "bed": [(".bim",), (".fam",)],
     "pgen": [(".pvar", ".pvar.zst", ".bim"), (".psam", ".fam")],
 }
+_WORTH_PROCESSES_BYTES = 10_000_000
 
 
 def distinct_paths(paths: Iterable[str | Path]) -> list[Path]:
@@ -46,6 +48,30 @@ def files_of(path: Path) -> list[Path]:
     if kind == "bgen" and path.with_suffix(".sample").is_file():
         files.append(path.with_suffix(".sample"))
     return files
+
+
+def read_all(paths: Sequence[Path], scratch: Path, progress: Progress = silent) -> list[GenotypeFile]:
+    """Read each file, using the folder `scratch`. Large sets are decoded several files at a time."""
+    for path in paths:
+        files_of(path)  # a missing file is named before any is read
+    sizes = [path.stat().st_size for path in paths if _format_of(path) != "bed"]
+    tasks = [(path, scratch / f"calls-{number}.rows") for number, path in enumerate(paths)]
+    files: list[GenotypeFile] = []
+    if len(sizes) > 1 and sum(sizes) > _WORTH_PROCESSES_BYTES:
+        progress(0, f"Reading {len(paths)} genotype files")
+        for file in map_tasks(_read_quietly, tasks, processes=True):
+            files.append(file)
+            progress(len(files) / len(paths), f"Reading {len(paths)} genotype files")
+        return files
+    for number, (path, rows) in enumerate(tasks):
+        own = part(progress, number / len(paths), (number + 1) / len(paths))
+        own(0, f"Reading {path.name}")
+        files.append(read_genotypes(path, rows, own))
+    return files
+
+
+def _read_quietly(task: tuple[Path, Path]) -> GenotypeFile:
+    return read_genotypes(*task)
 
 
 def read_genotypes(path: Path, scratch: Path, progress: Progress = silent) -> GenotypeFile:

@@ -11,12 +11,15 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from prsight.errors import InputError
-from prsight.genetics.calls import block_rows, is_hard_called, pack, row_bytes, spans, to_levels, unpack
+from prsight.genetics.calls import is_hard_called, pack, row_bytes, spans, to_levels, unpack
 from prsight.readers.genotypes.rows import RowFile
 from prsight.readers.genotypes.source import VARIANT_SCHEMA, GenotypeFile, check_size, tidy_variants
 
 # Imputation programs round each probability, so a dosage can stray just past 0 or 2.
 _ROUNDING = 0.02
+# Few enough for the intermediate arrays to stay in the processor's cache.
+_BATCH_CALLS = 1 << 17
+_ROWS_A_TABLE = 16_384
 
 
 class Record(NamedTuple):
@@ -38,7 +41,7 @@ class Spool:
         self.source, self.path, self.n_samples = source, scratch, n_samples
         self.packed = True
         self.n_rows = 0
-        self.batch_rows = block_rows(4 * n_samples)
+        self.batch_rows = max(_BATCH_CALLS // n_samples, 1)
 
     @property
     def rows(self) -> RowFile:
@@ -47,7 +50,7 @@ class Spool:
     def add(self, dosages: NDArray[np.float32]) -> None:
         """Append [variants x samples] dosages, with NaN for missing."""
         check_size(self.source, variants=self.n_rows + len(dosages))
-        if (outside := np.abs(dosages - 1) > 1 + _ROUNDING).any():
+        if (outside := (dosages < -_ROUNDING) | (dosages > 2 + _ROUNDING)).any():
             row, column = np.argwhere(outside)[0]
             raise InputError(
                 f"{self.source.name}, variant {self.n_rows + row + 1:,}: a dosage is "
@@ -73,12 +76,20 @@ def spool_records(
     path: Path, scratch: Path, samples: pd.DataFrame, records: Iterable[Record]
 ) -> GenotypeFile:
     spool = Spool(path, scratch, len(samples))
-    tables = []
+    tables: list[pa.Table] = []
+    pending: list[tuple[object, ...]] = []
     remaining = iter(records)
     while batch := list(islice(remaining, spool.batch_rows)):
-        *columns, dosages = zip(*batch, strict=True)
-        spool.add(np.stack(dosages))
-        tables.append(pa.table(columns, schema=VARIANT_SCHEMA))
+        spool.add(np.stack([record.dosages for record in batch]))
+        pending += [record[:-1] for record in batch]
+        if len(pending) >= _ROWS_A_TABLE:
+            tables.append(_as_table(pending))
+            pending = []
     check_size(path, variants=spool.n_rows)
-    variants = tidy_variants(pa.concat_tables(tables).combine_chunks())
+    variants = tidy_variants(pa.concat_tables([*tables, _as_table(pending)]))
     return GenotypeFile(path, samples, variants, spool.rows, spool.packed)
+
+
+def _as_table(rows: list[tuple[object, ...]]) -> pa.Table:
+    columns = [[row[position] for row in rows] for position in range(len(VARIANT_SCHEMA))]
+    return pa.table(columns, schema=VARIANT_SCHEMA)

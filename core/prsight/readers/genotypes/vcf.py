@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from prsight.errors import InputError
 from prsight.progress import Progress
 from prsight.readers.genotypes.sample_files import named_samples
-from prsight.readers.genotypes.source import R2_KEYS, UNKNOWN, GenotypeFile, damaged
+from prsight.readers.genotypes.source import R2_KEYS, UNKNOWN, GenotypeFile, chromosome_name, damaged
 from prsight.readers.genotypes.spool import Record, spool_records
 from prsight.readers.text import reading
 
@@ -117,7 +117,8 @@ def _dosages(variant: Any, n_alleles: int, where: str) -> NDArray[np.float32]:
         if not np.isnan(stated).all():
             raise InputError(f"{where}: DS must have one value for each ALT allele.")
         stated = np.full((n_alleles, len(given)), np.nan, np.float32)
-    if "GT" not in fields:
+    is_complete = chromosome_name(variant.CHROM).isdigit() and not np.isnan(stated).any()
+    if is_complete or "GT" not in fields:
         return stated
     counted, haploid = _counted(variant, n_alleles, where)
     # Most programs give haploid dosages from 0 to 1; some have doubled them already.
@@ -128,11 +129,11 @@ def _dosages(variant: Any, n_alleles: int, where: str) -> NDArray[np.float32]:
 
 def _counted(variant: Any, n_alleles: int, where: str) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
     """Copies of each ALT allele in GT, and who has a haploid call. Half a call is a missing one."""
-    calls = variant.genotype.array()[:, :-1]  # the last column is the phase
-    if calls.shape[1] > 2 or calls.max() > n_alleles:
+    calls = np.ascontiguousarray(variant.genotype.array().T[:-1])  # the last column is the phase
+    if len(calls) > 2 or calls.max() > n_alleles:
         raise InputError(f"{where}: a GT has more than two alleles, or one that ALT does not list.")
-    first, last = calls[:, 0], calls[:, -1]
-    haploid = (last == _NO_SECOND_ALLELE) | (calls.shape[1] == 1)
+    first, last = calls[0], calls[-1]
+    haploid = (last == _NO_SECOND_ALLELE) | (len(calls) == 1)
     second = np.where(haploid, first, last)
     alleles = np.arange(1, n_alleles + 1, dtype=calls.dtype)[:, None]
     copies = np.add(first == alleles, second == alleles, dtype=np.float32)
