@@ -96,7 +96,7 @@ def role_in(study: Study, selection: Selection, name: str, participant_id: str) 
     if role["fitted"].any():
         return "training"
     # Families are kept together, so the training split also holds people whom no fit used.
-    split = role["split"].iloc[0] if len(role) else None
+    split = role["split"].iloc[0] if len(role) else "test"
     return {"validation": "validation", "training": "relative"}.get(split, "")
 
 

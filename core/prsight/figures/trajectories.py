@@ -69,6 +69,7 @@ def grid_figure(table: pd.DataFrame) -> go.Figure:
     columns = cell_axis([plain(short_score_label(score)) for score in scores], size=12)
     figure.update_layout(
         margin={"t": 10, "r": 10, "b": 4},
+        hoverdistance=-1,  # a click anywhere picks the nearest cell
         xaxis={**columns, "domain": [0, 0.49], "title": {"text": "Level at the first measurement"}},
         xaxis2={**columns, "domain": [0.51, 1], "title": {"text": f"Change over {SLOPE_YEARS} years"}},
         yaxis=cell_axis([plain(measure_name(measure)) for measure in measures], rows=True, size=13),
@@ -80,7 +81,7 @@ def grid_figure(table: pd.DataFrame) -> go.Figure:
             rows["measure"].map(measures.index).tolist(),
             _tints(rows).tolist(),
             xaxis=axis,
-            size=11,
+            size=11 if len(scores) > 5 else 14,
             text=[_number(row, factor) for row in rows.itertuples()],
             hovertext=[_details(row) for row in rows.itertuples()],
             customdata=rows[["score", "measure"]].to_numpy().tolist(),

@@ -26,7 +26,7 @@ def newton_step(current: Values, gradient: Values, curvature: Values, random_slo
     """The change that minimises the quadratic approximation while leaving a valid covariance."""
     if not random_slopes:
         return np.array([max(-current[0], -gradient[0] / curvature[0, 0]), 0.0, 0.0])
-    step = -np.linalg.solve(curvature, gradient)
+    step = np.asarray(-np.linalg.solve(curvature, gradient), float)
     level, both, slope = current + step
     if level >= 0 and slope >= 0 and level * slope >= both * both:
         return step

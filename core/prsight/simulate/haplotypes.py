@@ -107,7 +107,7 @@ def _alleles(
     levels = np.clip(np.rint(frequency * 2**_FREQUENCY_BITS), 1, 2**_FREQUENCY_BITS - 1).astype(np.uint64)
     bits = np.zeros((len(frequency), rows, len(second_ancestry)), np.uint64)
     for digit in range(_FREQUENCY_BITS):
-        is_set = -((levels >> digit) & 1)
+        is_set = _digit_mask(levels, digit)
         per_person = (is_set[:, :1] & ~second_ancestry) | (is_set[:, 1:] & second_ancestry)
         bits = _add_digit(bits, per_person[:, None, :], rng)
     return bits
@@ -118,13 +118,18 @@ def _copy_bits(shape: tuple[int, ...], rng: np.random.Generator) -> Words:
     levels = rng.integers(10, 2**_COPY_BITS, (*shape[:2], 1), dtype=np.uint64)
     bits = np.zeros(shape, np.uint64)
     for digit in range(_COPY_BITS):
-        bits = _add_digit(bits, -((levels >> digit) & 1), rng)
+        bits = _add_digit(bits, _digit_mask(levels, digit), rng)
     return bits
+
+
+def _digit_mask(levels: Words, digit: int) -> Words:
+    """All 64 bits where that binary digit is 1, and none elsewhere."""
+    return np.asarray(-((levels >> digit) & 1), np.uint64)
 
 
 def _add_digit(bits: Words, is_set: Words, rng: np.random.Generator) -> Words:
     """OR with fair bits turns probability p into (1 + p) / 2, and AND into p / 2: one binary digit."""
-    fair = rng.bit_generator.random_raw(bits.shape)
+    fair: Words = rng.bit_generator.random_raw(bits.shape)
     return (bits & fair) | (is_set & (bits | fair))
 
 

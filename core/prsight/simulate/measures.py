@@ -100,7 +100,8 @@ def _cognition(
 
 def _scatter(person: NDArray[np.intp], between: float, within: float, rng: np.random.Generator) -> Values:
     """Noise with these SDs between people and between one person's visits."""
-    return rng.normal(0, between, person[-1] + 1)[person] + rng.normal(0, within, len(person))
+    own: Values = rng.normal(0, between, int(person[-1]) + 1)
+    return own[person] + rng.normal(0, within, len(person))
 
 
 def _as_examined(

@@ -26,7 +26,7 @@ from prsight.views.panel import Panel, Scope, view
 _ROLES = {
     "training": "This person was in the training of {scores}, so it partly reflects their own results.",
     "validation": "This person helped to tune {scores}, which may slightly reflect their own results.",
-    "relative": "This person or a relative was set aside to build {scores}, so it is not independent of them.",
+    "relative": "This person or a relative was set aside to build {scores}, so it may not be independent.",
 }
 _OTHER_ANCESTRY = (
     "their genetic ancestry is far from that of most of the cohort, and a score's scale does not carry over"

@@ -46,7 +46,7 @@ def trajectory(scope: Scope, *, measure: str | None = None) -> Panel:
     fit = result.fit
     caption = (
         f"Lines: fitted means with 95% bands, from {_model(scope, result.adjusted_for)}"
-        f"{_preparation(result.scale)}. Circles: observed yearly means. Marginal R², the variance "
+        f"{_preparation(result.scale)}. Circles: means of those still seen. Marginal R², the variance "
         f"explained, is {fit.full.marginal_r2:.1%} with the score and {fit.base.marginal_r2:.1%} without "
         f"(likelihood ratio {format_p(fit.likelihood_ratio_p)})."
     )
