@@ -7,7 +7,7 @@ import pandas as pd
 
 import prsight
 from benchmarks.harness import Measurement, Timing, timed
-from benchmarks.trajectories import SCORES, _write_for_r
+from benchmarks.trajectories import SCORES, write_for_r
 from prsight.analyses.selection import Selection, evaluate
 from prsight.parallel import worker_count
 from prsight.study.store import Study
@@ -50,7 +50,7 @@ def _compare(folder: Path, preset: str) -> list[Measurement]:
     for stored in study.path.glob("results/*/*.view"):
         stored.unlink()
     _write_people(study, folder / "people.csv")
-    people = _write_for_r(study, folder / "visits.csv")
+    people = write_for_r(study, folder / "visits.csv")
 
     ours = timed([sys.executable, "-c", OURS, study.path, folder / "ours.csv"])
     ratios = _in_r("outcomes_reference.R", folder / "people.csv", folder / "ratios.csv")

@@ -37,7 +37,7 @@ def _compare(folder: Path, preset: str) -> list[Measurement]:
     study = prsight.train(study, bootstraps=10)
     for stored in study.path.glob("results/*/*.view"):
         stored.unlink()
-    people = _write_for_r(study, folder / "visits.csv")
+    people = write_for_r(study, folder / "visits.csv")
     ours = timed([sys.executable, "-c", OURS, study.path, folder / "ours.csv"])
     script = Path(__file__).with_name("trajectories_reference.R")
     theirs = timed(["Rscript", script, folder / "visits.csv", folder / "lme4.csv", worker_count()])
@@ -55,7 +55,7 @@ def _compare(folder: Path, preset: str) -> list[Measurement]:
     ]
 
 
-def _write_for_r(study: Study, file: Path) -> int:
+def write_for_r(study: Study, file: Path) -> int:
     visits = study.table("visits")
     for marker in study.markers:
         visits[marker.measure] = prepare_measure(visits, marker).values
