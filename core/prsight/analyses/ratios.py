@@ -96,7 +96,9 @@ def table_for(
 ) -> pd.DataFrame:
     """The selected score's row or, with none selected, a row for every score and for APOE alone."""
     names = (selection.score,) if selection.score else compared_scores(study, selection)
-    table = analysis(study, selection, names).table
+    result = analysis(study, selection, names)
+    table = result.table.copy()
+    table.attrs["notes"] = result.notes
     if table["problem"].all():
         raise NotEstimable(table["problem"].iloc[0])
-    return table.copy()
+    return table
