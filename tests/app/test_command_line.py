@@ -50,6 +50,7 @@ def test_score_and_subset_narrow_a_table(trained_study, capsys):
         ("app {missing}", "no study"),
         ("table {study} odds --score nonesuch", "no score named"),
         ("table {study} odds --score PRS_A", "prsight train"),
+        ("table {study} odds --score alzheimer --threshold 0.3", "have p-thresholds"),
         ("table {study} ladder", "prsight compare"),
         ("table {study} trajectories --measure nonesuch", "nonesuch"),
         ("score {study} {missing} --name x", "missing"),
@@ -65,6 +66,13 @@ def test_a_mistake_gets_one_message_and_status_2(small_study, tmp_path, capsys, 
     assert output.out == ""
     assert message in output.err
     assert output.err.count("\n") == 1
+
+
+def test_who_was_left_out_is_said_beside_the_table(paquid_study, capsys):
+    assert main(["table", str(paquid_study.path), "hazard", "--without-apoe"]) == 0
+    messages = capsys.readouterr().err
+    assert "Left out" in messages
+    assert "may include the APOE region" in messages
 
 
 def test_help_loads_no_heavy_library():

@@ -41,12 +41,14 @@ def people_at_entry(study: Study) -> pd.DataFrame:
     )
 
 
-def describe(study: Study) -> str:
+def describe(study: Study, min_cell: int = 0) -> str:
     held = contents(study)
     kind = "A simulated study" if study.simulated else "A study"
     parts = []
     if held.visits:
         parts.append(f"{held.visits:,} visits")
     if held.variants:
-        parts.append(f"genotypes at {held.variants:,} variants for {held.genotyped:,} of them")
+        lacking = held.people - held.genotyped
+        who = "all" if not lacking else "nearly all" if lacking < min_cell else f"{held.genotyped:,}"
+        parts.append(f"genotypes at {held.variants:,} variants for {who} of them")
     return f"{kind} of {held.people:,} people{', with ' if parts else ''}{' and '.join(parts)}."

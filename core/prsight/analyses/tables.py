@@ -26,7 +26,10 @@ _TABLES = {
 
 
 def table(study: StudyLike, name: str, *, measure: str | None = None, **choices: Any) -> pd.DataFrame:
-    """One result of a study. `choices` are the fields of a `Selection`, such as `score` and `subset`."""
+    """One result of a study. `choices` are the fields of a `Selection`, such as `score` and `subset`.
+
+    Who was left out, and why, is in the table's `attrs["notes"]`.
+    """
     return pd.concat(table_parts(study, name, measure=measure, **choices), ignore_index=True)
 
 
@@ -40,10 +43,18 @@ def table_parts(
     if measure is not None and not takes_measure:
         raise InputError(f"The {name} table does not depend on a measure.")
     study, selection = as_study(study), Selection(**choices)
+    if selection.threshold is not None:
+        _check_has_thresholds(study, selection)
     compute = getattr(import_module(f"prsight.analyses.{module}"), function)
     result = compute(study, selection, measure) if takes_measure else compute(study, selection)
     for part in [result] if isinstance(result, pd.DataFrame) else result:
         yield marked(part, simulated=bool(study.simulated), protocol=selection.protocol)
+
+
+def _check_has_thresholds(study: Study, selection: Selection) -> None:
+    sets = sets_under(study, selection.protocol)
+    if not any(stored.thresholds and selection.score in (None, *stored.scores) for stored in sets):
+        raise InputError("Only trained scores and those from summary statistics have p-thresholds.")
 
 
 def participant_table(study: Study, selection: Selection) -> pd.DataFrame:

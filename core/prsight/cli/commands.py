@@ -54,10 +54,18 @@ def _app(study: Path | None, port: int | None = None, scheduler: str | None = No
 def _describe(study: Any) -> None:
     from prsight.analyses.quality import import_notes
     from prsight.analyses.summary import describe
+    from prsight.study.scores import score_sets
 
     _say(describe(study), *import_notes(study), *study.facts.get("genotypes", {}).get("notes", []))
     for name, reason in study.facts.get("unscored", {}).items():
         _say(f"Not scored, {name}: {reason}")
+    for stored in score_sets(study, stale=True):
+        if stored.kind in ("trained", "ml"):
+            command = "train" if stored.kind == "trained" else "compare"
+            _say(
+                f"{', '.join(stored.scores)} ({stored.protocol}): made from other data. Run `prsight "
+                f"{command}` again."
+            )
     _say(f"Open it with: prsight app {study.path}")
 
 
@@ -103,6 +111,8 @@ def _table(study: Path, **options: Any) -> None:
 
     for place, part in enumerate(table_parts(study, **options)):
         _print(to_csv(part, header=place == 0))
+        for note in part.attrs.get("notes", ()):
+            _say(note)
 
 
 def _export(study: Path, **options: Any) -> None:

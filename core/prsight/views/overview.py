@@ -10,7 +10,7 @@ from prsight.views.panel import Panel, Scope, view
 @view("The study")
 def study(scope: Scope) -> Panel:
     held, entries = contents(scope.study), people_at_entry(scope.study)
-    answer = describe(scope.study)
+    answer = describe(scope.study, scope.min_cell)
     if held.with_dementia:
         answer += (
             f" Over a median of {held.median_years_followed:.1f} years, "
