@@ -55,7 +55,9 @@ def at_position(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
     )
     file = study.file("variants")
     groups = range(pq.read_metadata(file).num_row_groups)
-    return pa.concat_tables(map_tasks(partial(_pairs_in_group, file, wanted), groups)).to_pandas()
+    return pa.concat_tables(map_tasks(partial(_pairs_in_group, file, wanted), groups)).to_pandas(
+        split_blocks=True
+    )
 
 
 @dataclass(frozen=True)

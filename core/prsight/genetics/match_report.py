@@ -126,7 +126,7 @@ class MatchReport:
     def _likely_cause(self) -> str:
         theirs, ours = self.weights.build, self.build
         lost = self.match.fate[(self.match.fate >= Fate.ABSENT) & (self.match.fate < Fate.REPEATED)]
-        commonest = Fate(np.bincount(lost).argmax()) if len(lost) else Fate.ABSENT
+        commonest = Fate(int(np.bincount(lost).argmax())) if len(lost) else Fate.ABSENT
         if commonest == Fate.ELSEWHERE:
             return (
                 f"Its rsIDs are in the study, but at other positions: check the genome builds of the file "

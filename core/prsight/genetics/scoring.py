@@ -54,7 +54,7 @@ def _sums_of_four(by_code: Floats) -> Floats:
     first, second, third, fourth = by_code
     low = (second[:, :, None] + first[:, None, :]).reshape(-1, 1, 16)
     high = (fourth[:, :, None] + third[:, None, :]).reshape(-1, 16, 1)
-    return (high + low).reshape(-1, 256)
+    return np.reshape(high + low, (-1, 256))
 
 
 def _by_person(*variants: NDArray[np.uint8]) -> list[NDArray[np.uint8]]:
@@ -68,8 +68,8 @@ def _by_person(*variants: NDArray[np.uint8]) -> list[NDArray[np.uint8]]:
 
 
 def _exchange(
-    upper: NDArray[np.uint8], lower: NDArray[np.uint8], shift: int, mask: int
-) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    upper: NDArray[Any], lower: NDArray[Any], shift: int, mask: int
+) -> tuple[NDArray[Any], NDArray[Any]]:
     """Swap the masked bits of `lower` with those `shift` higher in `upper`."""
     difference = ((upper >> shift) ^ lower) & mask
     return upper ^ (difference * (1 << shift)), lower ^ difference

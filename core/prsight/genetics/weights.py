@@ -54,7 +54,9 @@ class Weights:
 
 def names_apoe_type(rows: pd.DataFrame) -> NDArray[np.bool_]:
     """Which rows weight an APOE allele or genotype instead of a variant."""
-    return np.asarray(rows["effect_allele"].isin([*APOE_ALLELES, *APOE_GENOTYPES]))
+    alleles = rows["effect_allele"].cat
+    is_type = alleles.categories.isin([*APOE_ALLELES, *APOE_GENOTYPES])
+    return np.asarray(is_type[alleles.codes.to_numpy()]) if is_type.any() else np.zeros(len(rows), dtype=bool)
 
 
 def in_apoe(sites: pd.DataFrame, build: str | None) -> NDArray[np.bool_]:
@@ -66,16 +68,18 @@ def in_apoe(sites: pd.DataFrame, build: str | None) -> NDArray[np.bool_]:
 
 def apoe_snp_rows(weights: Weights) -> dict[str, NDArray[np.bool_]]:
     """For each of the two APOE SNPs, the rows that are it: by position where that can tell, else by rsID."""
-    rows, found = weights.rows, {}
+    rows = weights.rows
+    found: dict[str, NDArray[np.bool_]] = {}
     on_chromosome = np.asarray(rows["chrom"] == APOE_CHROM)
     pos = rows["pos"].to_numpy()
     for rsid, snp in APOE_SNPS.items():
         named = (rows["variant_id"] == rsid).to_numpy(bool)
-        if weights.build in snp.positions:
+        if weights.build is not None and weights.build in snp.positions:
             found[rsid] = np.where(pos > 0, on_chromosome & (pos == snp.positions[weights.build]), named)
         else:
-            unnamed = ~rows["variant_id"].str.startswith("rs").to_numpy(bool)
-            found[rsid] = named | (unnamed & on_chromosome & np.isin(pos, list(snp.positions.values())))
+            placed = on_chromosome & np.any([pos == known for known in snp.positions.values()], axis=0)
+            placed[placed] = ~rows["variant_id"][placed].str.startswith("rs").to_numpy(bool)
+            found[rsid] = named | placed
     return found
 
 
@@ -102,4 +106,5 @@ def per_distinct(function: Callable[..., Any], *columns: pd.Series) -> NDArray[A
     example = np.zeros(len(distinct), dtype=np.intp)
     example[combination] = np.arange(len(combination))
     values = [column.iloc[example].tolist() for column in columns]
-    return np.array([function(*each) for each in zip(*values, strict=True)])[combination]
+    results = np.array([function(*each) for each in zip(*values, strict=True)])
+    return np.asarray(results[combination])

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -13,12 +14,14 @@ import pandas as pd
 from prsight.errors import InputError
 from prsight.genetics.published import alzheimer_variants
 from prsight.genetics.weights import Weights, concat_rows
+from prsight.parallel import map_tasks
 from prsight.readers import summary_statistics, weights_effects, weights_variants
 from prsight.readers.tables import read_table
 from prsight.readers.text import TextTable, read_in_parts
 from prsight.readers.weights_effects import EffectColumns, refuse_complex_rows
 from prsight.readers.weights_header import read_header
 from prsight.readers.weights_variants import VariantColumns
+from prsight.study.schema import THRESHOLDS
 
 # Of summary statistics, only the rows under the largest threshold count.
 MAX_WEIGHTS = 30_000_000
@@ -46,17 +49,15 @@ def read_weights(path: str | Path, study_build: str | None = None) -> Weights:
 
     frames: list[pd.DataFrame] = []
     set_aside: Counter[str] = Counter()
-    for part in chain([first], parts):
-        rows, counts = (
-            _summary_rows(part, variants, effects) if is_summary else (_rows(part, variants, effects), {})
-        )
+    read_part = partial(_summary_rows if is_summary else _rows, variants=variants, effects=effects)
+    for rows, counts in map_tasks(read_part, chain([first], parts)):
         frames.append(rows)
         set_aside.update(counts)
         if sum(map(len, frames)) > MAX_WEIGHTS:
             raise InputError(f"{first.name} has more than the limit of {MAX_WEIGHTS:,} weights.")
     rows, notes = effects.finish(first.name, concat_rows(frames))
     if rows["weight"].isna().all():
-        what = f"variant with p ≤ {max(summary_statistics.THRESHOLDS):g}" if set_aside.total() else "weights"
+        what = f"variant with p ≤ {max(THRESHOLDS):g}" if set_aside.total() else "weights"
         raise InputError(f"{first.name} has no {what}.")
     if variants.effect.lower() == "alt":
         notes.append("The file names no effect allele, so ALT was counted.")
@@ -93,11 +94,13 @@ def _parts(path: Path) -> Iterator[TextTable]:
         yield _named(part, names, starts_file=number == 0) if names else part
 
 
-def _rows(table: TextTable, variants: VariantColumns, effects: EffectColumns) -> pd.DataFrame:
+def _rows(
+    table: TextTable, variants: VariantColumns, effects: EffectColumns
+) -> tuple[pd.DataFrame, dict[str, int]]:
     rows = variants.read(table)
     refuse_complex_rows(table, rows)
     columns = chain(rows.items(), effects.read(table).items(), effects.read_model(table).items())
-    return pd.DataFrame(dict(columns), copy=False)
+    return pd.DataFrame(dict(columns), copy=False), {}
 
 
 def _summary_rows(

@@ -15,8 +15,10 @@ from prsight.readers.weights_header import Header
 from prsight.readers.weights_variants import lacks
 
 _WEIGHT = ("effect_weight", "weight", "weights", "score_weight", "score")
-_BETA = ("beta", "b", "log_or", "logor", "ln_or", "lnor", "log_odds", "log_odds_ratio", "log_hr", "effect")
-_BETA += ("effect_size", "estimate")
+_BETA = (
+    "beta", "b", "log_or", "logor", "ln_or", "lnor", "log_odds", "log_odds_ratio", "log_hr", "effect",
+    "effect_size", "estimate",
+)  # fmt: skip
 _RATIO = ("odds_ratio", "oddsratio", "or", "hazard_ratio", "hr")
 _DOSAGE_WEIGHTS = ("dosage_0_weight", "dosage_1_weight", "dosage_2_weight")
 _FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True)

@@ -15,16 +15,24 @@ from prsight.readers.values import MISSING, numbers, parse_numbers
 from prsight.readers.weights_header import BUILD_SPELLINGS, Header
 
 # In order of preference.
-_ID = ("rsid", "rs_id", "rsids", "rs", "rs_number", "snp", "snp_id", "snpid", "id", "variant_id")
-_ID += ("markername", "marker_name", "markerid", "marker", "variant")
+_ID = (
+    "rsid", "rs_id", "rsids", "rs", "rs_number", "snp", "snp_id", "snpid", "id", "variant_id", "markername",
+    "marker_name", "markerid", "marker", "variant",
+)  # fmt: skip
 _CHROM = ("chr_name", "chromosome", "chrom", "chr")
 _POS = ("chr_position", "base_pair_location", "position", "pos", "bp", "genpos")
-_EFFECT = ("effect_allele", "effectallele", "ea", "risk_allele", "tested_allele", "coded_allele")
-_EFFECT += ("counted_allele", "a1", "allele1", "allele_1", "allele")
-_OTHER = ("other_allele", "otherallele", "non_effect_allele", "noneffect_allele", "reference_allele", "oa")
-_OTHER += ("nea", "a2", "allele2", "allele_2", "allele0", "a0", "omitted")
-_FREQUENCY = ("allelefrequency_effect", "effect_allele_frequency", "eaf", "a1_freq", "a1freq", "freq1")
-_FREQUENCY += ("af_allele2", "af_alt", "frequency", "freq", "frq", "maf")
+_EFFECT = (
+    "effect_allele", "effectallele", "ea", "risk_allele", "tested_allele", "coded_allele", "counted_allele",
+    "a1", "allele1", "allele_1", "allele",
+)  # fmt: skip
+_OTHER = (
+    "other_allele", "otherallele", "non_effect_allele", "noneffect_allele", "reference_allele", "oa", "nea",
+    "a2", "allele2", "allele_2", "allele0", "a0", "omitted",
+)  # fmt: skip
+_FREQUENCY = (
+    "allelefrequency_effect", "effect_allele_frequency", "eaf", "a1_freq", "a1freq", "freq1", "af_allele2",
+    "af_alt", "frequency", "freq", "frq", "maf",
+)  # fmt: skip
 
 HEADER_WORDS = frozenset((*_ID, *_CHROM, *_POS, *_EFFECT))
 
