@@ -130,7 +130,8 @@ def _digit_mask(levels: Words, digit: int) -> Words:
 def _add_digit(bits: Words, is_set: Words, rng: np.random.Generator) -> Words:
     """OR with fair bits turns probability p into (1 + p) / 2, and AND into p / 2: one binary digit."""
     fair: Words = rng.bit_generator.random_raw(bits.shape)
-    return (bits & fair) | (is_set & (bits | fair))
+    longer: Words = (bits & fair) | (is_set & (bits | fair))
+    return longer
 
 
 def _share_between_siblings(blocks: Words, pairs: int, rng: np.random.Generator) -> None:
