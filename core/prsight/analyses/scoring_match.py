@@ -74,7 +74,7 @@ def _site_keys(chromosome: NDArray[np.int64], pos: NDArray[np.int64]) -> NDArray
 
 
 def _pairs_in_group(file: Path, wanted: _Wanted, group: int) -> pa.Table:
-    parquet = pq.ParquetFile(file, read_dictionary=_CATEGORIES, pre_buffer=False)
+    parquet = pq.ParquetFile(file, read_dictionary=_CATEGORIES, pre_buffer=False, memory_map=True)
     sites = parquet.read_row_group(group, ["chrom", "pos"], use_threads=False)
     chrom = sites["chrom"].combine_chunks()
     codes = pc.index_in(chrom.dictionary, wanted.chromosomes).fill_null(-1).to_numpy()
