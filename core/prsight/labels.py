@@ -126,3 +126,8 @@ def diagnosis_label(diagnosis: str) -> str:
 
 def listed(names: Sequence[str], joint: str = "and") -> str:
     return f"{', '.join(names[:-1])} {joint} {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def about(count: int) -> str:
+    """A count for a note, which may end up in a shared report."""
+    return f"{count:,}" if count >= 5 else "fewer than 5"

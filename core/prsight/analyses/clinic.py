@@ -62,10 +62,10 @@ def matching(study: Study, selection: Selection, patients: Patients) -> Evaluati
 
 
 def with_basics(study: Study, evaluation: Evaluation) -> Cohort:
-    """Age, sex and APOE, as far as the study has them and they vary here."""
+    """Age, sex, ancestry and APOE, as far as the study has them and they vary here."""
     if has_apoe(study):
         evaluation = narrow(evaluation, evaluation.people["apoe"].notna(), "whose APOE genotype is unknown")
-    cohort = adjusted(study, evaluation, ["baseline_age", "sex"], pcs=0)
+    cohort = adjusted(study, evaluation, ["baseline_age", "sex"])
     frame = cohort.covariates.rename(columns={"baseline_age": "age"})
     if cohort.people["apoe"].nunique() > 1:
         frame = pd.concat([frame, allele_counts(cohort.people["apoe"]).astype(float)], axis=1)
@@ -73,7 +73,8 @@ def with_basics(study: Study, evaluation: Evaluation) -> Cohort:
 
 
 def basics_named(cohort: Cohort) -> tuple[str, ...]:
-    return tuple(dict.fromkeys("APOE" if name in ("e2", "e4") else name for name in cohort.covariates))
+    names = {"e2": "APOE", "e4": "APOE", **dict.fromkeys(cohort.covariates.filter(like="pc"), "ancestry")}
+    return tuple(dict.fromkeys(names.get(column, column) for column in cohort.covariates))
 
 
 def basic_columns(cohort: Cohort, events: int) -> Floats:

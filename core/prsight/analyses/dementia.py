@@ -8,16 +8,16 @@ import pandas as pd
 
 from prsight.analyses.selection import Evaluation, covariates
 from prsight.errors import InputError, NotApplicable, NotEstimable
-from prsight.labels import listed
+from prsight.labels import about, listed
 from prsight.outcomes.effects import Flags, Floats
 from prsight.outcomes.follow_up import FollowUp, merge_near_ties
 from prsight.protocols import Protocol
+from prsight.study.results import cached
 from prsight.study.schema import DEMENTIA, MCI_STAGES, UNIMPAIRED
 from prsight.study.store import Study
 
 TIME_SCALES = ("age", "years")
-# Someone who died longer than this after they were last seen may have had dementia unnoticed.
-DEATH_WINDOW_YEARS = 3
+_LONGEST_DEATH_WINDOW = 3.0
 
 
 @dataclass(frozen=True)
@@ -37,11 +37,6 @@ class Cohort:
     def columns(self, *last: Floats) -> Floats:
         """The covariates, then the columns under test: one that adds nothing is the one to be dropped."""
         return np.vstack([self.covariates.to_numpy(float).T, *last]).T
-
-
-def about(count: int) -> str:
-    """A count for a note, which may end up in a shared report."""
-    return f"{count:,}" if count >= 5 else "fewer than 5"
 
 
 def noting(evaluation: Evaluation, *notes: str) -> Evaluation:
@@ -130,15 +125,29 @@ def follow_up_of(people: pd.DataFrame, protocol: Protocol, time_scale: str) -> F
     return FollowUp(entry, exit, ever_dementia(people), np.zeros(len(people), dtype=bool))
 
 
-def years_with_deaths(people: pd.DataFrame) -> tuple[FollowUp, int]:
+@cached(version=1, scores=False)
+def death_window(study: Study) -> float:
+    """The usual years between visits. Whoever died later than that after a last contact had dropped out.
+
+    Counting their deaths, while dropouts who live on are censored, would overstate death and hide dementia.
+    """
+    usual = study.query(
+        """SELECT median(gap) FROM (
+            SELECT age - lag(age) OVER (PARTITION BY participant_id ORDER BY visit) AS gap FROM visits
+        ) WHERE gap > 0"""
+    ).iloc[0, 0]
+    return _LONGEST_DEATH_WINDOW if pd.isna(usual) else min(round(usual, 1), _LONGEST_DEATH_WINDOW)
+
+
+def years_with_deaths(people: pd.DataFrame, window: float) -> tuple[FollowUp, int]:
     """Years from baseline to dementia, death or last contact, and how many deaths came too late to count."""
     event = ever_dementia(people)
     unseen = (people["death_age"] - people["last_contact_age"]).to_numpy()
-    died = ~event & (unseen <= DEATH_WINDOW_YEARS)
+    died = ~event & (unseen <= window)
     end = np.where(died, people["death_age"], last_age(people))
     # Rounded, so that 75.1 - 70.1 is five years and not a hair more or less.
     years = np.round(end - people["baseline_age"].to_numpy(), 6)
-    late = int((~event & (unseen > DEATH_WINDOW_YEARS)).sum())
+    late = int((~event & (unseen > window)).sum())
     return FollowUp(np.zeros(len(people)), years, event, died), late
 
 

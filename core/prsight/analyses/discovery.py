@@ -13,6 +13,7 @@ from prsight.endophenotype.sample import DiscoverySample
 from prsight.endophenotype.settings import TrainingSettings
 from prsight.errors import InputError, NotApplicable
 from prsight.genetics.apoe import APOE_SNPS, allele_counts, alt_marks_haplotype
+from prsight.labels import about
 from prsight.study.genotypes import read_dosages
 from prsight.study.store import Study, quote
 
@@ -73,9 +74,7 @@ def filled_covariates(people: pd.DataFrame, fitted: NDArray[np.bool_]) -> tuple[
     frame = frame.loc[:, varies]
     for name, gaps in frame.isna().sum().items():
         if gaps:
-            notes.append(
-                f"Missing {name} was set to the mean for {gaps if gaps >= 5 else 'fewer than 5'} people."
-            )
+            notes.append(f"Missing {name} was set to the mean for {about(gaps)} people.")
     return frame.fillna(frame[fitted].mean()), notes
 
 

@@ -12,7 +12,7 @@ from prsight.analyses.dementia import (
     ever_dementia,
     require_diagnoses,
 )
-from prsight.analyses.ratios import Ratio, Ratios, estimate_each, table_for, usable_scores
+from prsight.analyses.ratios import Ratio, Ratios, estimate_each, scores_on_offer, table_for, usable_scores
 from prsight.analyses.selection import Selection, evaluate, selected_score
 from prsight.errors import InputError, NotEstimable
 from prsight.outcomes.effects import Effect, Flags, Floats, require_events, require_variation
@@ -50,7 +50,7 @@ def odds_ratios(study: Study, selection: Selection, names: tuple[str, ...]) -> R
         model = fit_logistic(columns, cases)
         return Ratio(model.effect(columns.shape[1] - 1), {"firth": model.firth})
 
-    return estimate_each(cohort, int(cases.sum()), names, problems, fit)
+    return estimate_each(cohort, int(cases.sum()), names, problems, fit, scores_on_offer(study, selection))
 
 
 @cached(version=1)

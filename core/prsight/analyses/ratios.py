@@ -32,6 +32,7 @@ class Ratios:
     table: pd.DataFrame
     unit: str
     adjusted_for: str
+    tests: int
     notes: tuple[str, ...]
 
 
@@ -40,6 +41,11 @@ def compared_scores(study: Study, selection: Selection, every_score: bool = True
     selected = selected_score(study, selection)
     names = [*score_names(study, selection.protocol), selected] if every_score else [selected]
     return tuple(dict.fromkeys([*names, *([APOE_ALONE] if has_apoe(study) else [])]))
+
+
+def scores_on_offer(study: Study, selection: Selection) -> int:
+    """What a p-value is corrected for: showing one score does not undo having had the others to pick from."""
+    return max(1, len(score_names(study, selection.protocol)))
 
 
 def usable_scores(
@@ -63,9 +69,9 @@ def estimate_each(
     names: tuple[str, ...],
     problems: dict[str, str],
     fit: Callable[[Floats], Ratio],
+    tests: int,
 ) -> Ratios:
     """`fit` gets the columns of one model, the score last. One score's failure costs only its own row."""
-    tests = max(1, sum(name != APOE_ALONE for name in names))
     rows = []
     for name in names:
         ratio = Ratio(problem=problems[name]) if name in problems else _attempt(cohort, name, fit)
@@ -80,7 +86,7 @@ def estimate_each(
     if events < _EVENTS_PER_TERM * (cohort.covariates.shape[1] + 1):
         notes = (*notes, "There are few events for this many covariates, so the intervals are rough.")
     covariates = describe_covariates(cohort.covariates.columns)
-    return Ratios(pd.DataFrame(rows), cohort.evaluation.unit, covariates, notes)
+    return Ratios(pd.DataFrame(rows), cohort.evaluation.unit, covariates, tests, notes)
 
 
 def _attempt(cohort: Cohort, name: str, fit: Callable[[Floats], Ratio]) -> Ratio:

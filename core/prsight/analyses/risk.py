@@ -7,9 +7,8 @@ import pandas as pd
 
 from prsight.analyses.clinic import Patients, basic_columns, basics_named, matching, with_basics
 from prsight.analyses.dementia import (
-    DEATH_WINDOW_YEARS,
     Cohort,
-    about,
+    death_window,
     narrow,
     noting,
     require_follow_up,
@@ -17,6 +16,7 @@ from prsight.analyses.dementia import (
 )
 from prsight.analyses.selection import Selection, selected_score
 from prsight.errors import InputError, NotEstimable
+from prsight.labels import about
 from prsight.outcomes import usefulness
 from prsight.outcomes.concordance import Ranking
 from prsight.outcomes.cox import fit_cox
@@ -68,8 +68,7 @@ class AddedValue:
     with_score: Estimate
     gain: Estimate
     verdict: Verdict
-    hazard: Effect  # of the score beside the basics, fitted on everyone
-    unit: str
+    hazard: Effect  # per SD of the score's part beyond the basics, fitted on everyone
     calibration: pd.DataFrame
     decisions: pd.DataFrame
     notes: tuple[str, ...]
@@ -119,7 +118,6 @@ def added_value(study: Study, selection: Selection, patients: Patients, years: f
         gain=gain,
         verdict=judge(gain, follow_up.events),
         hazard=_hazard_ratio(with_score, follow_up),
-        unit=cohort.evaluation.unit,
         calibration=pd.concat(calibrations, ignore_index=True),
         decisions=_decisions(plain.risk, scored.risk, Incidence(follow_up, years)),
         notes=cohort.evaluation.notes,
@@ -134,15 +132,16 @@ def _followed_patients(
         raise InputError("The number of years must be above 0 and at most 50.")
     require_follow_up(study)
     evaluation = matching(study, selection, patients)
-    follow_up, late_deaths = years_with_deaths(evaluation.people)
+    window = death_window(study)
+    follow_up, late_deaths = years_with_deaths(evaluation.people, window)
     evaluation = narrow(evaluation, follow_up.exit > 0, "with no follow-up")
     if late_deaths:
-        late = f"died over {DEATH_WINDOW_YEARS} years after their last contact"
+        late = f"died over {window:.1f} years after their last contact"
         evaluation = noting(
             evaluation, f"Followed only to their last contact: {about(late_deaths)} who {late}."
         )
     cohort = with_basics(study, evaluation)
-    return cohort, years_with_deaths(cohort.people)[0].until(years)
+    return cohort, years_with_deaths(cohort.people, window)[0].until(years)
 
 
 def _shortfall(follow_up: FollowUp, years: float) -> str:
@@ -177,6 +176,10 @@ def _require_a_comparison(columns: Floats, follow_up: FollowUp, years: float) ->
 
 
 def _hazard_ratio(columns: Floats, follow_up: FollowUp) -> Effect:
+    # The whole score's SD is largely APOE's, and would inflate the effect of what is left beside APOE.
+    basics = np.column_stack([np.ones(len(columns)), columns[:, :-1]])
+    beyond = columns[:, -1] - basics @ np.linalg.lstsq(basics, columns[:, -1])[0]
+    columns = np.column_stack([columns[:, :-1], beyond / beyond.std(ddof=1)])
     try:
         return fit_cox(columns, follow_up).effect(columns.shape[1] - 1)
     except NotEstimable:

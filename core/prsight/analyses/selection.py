@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from prsight.errors import InputError, NotApplicable, NotComputed, NotEstimable
-from prsight.labels import SUBSETS, format_threshold, score_label
+from prsight.genetics.published import alzheimer_variants
+from prsight.labels import SUBSETS, about, format_threshold, score_label
+from prsight.outcomes.scaling import scale_score
 from prsight.protocols import protocol_named
 from prsight.study.scores import (
     APOE_ALONE,
@@ -16,6 +18,7 @@ from prsight.study.scores import (
     StoredSet,
     raw_values,
     score_names,
+    score_sets,
     set_of,
     set_table,
     trainable_names,
@@ -115,9 +118,11 @@ def evaluate(study: Study, selection: Selection, scores: Sequence[str] | None = 
     scaled = {name: score_values(study, selection, name) for name in names}
     notes = _form_notes(study, selection, names)
     keep = in_subset(everyone, selection).to_numpy()
+    if selection.subset != "all" and (unknown := int(everyone["apoe"].isna().sum())):
+        notes.append(f"Left out: {about(unknown)} whose APOE genotype is unknown.")
     for reason, allowed in _restrictions(study, selection, scaled):
         if left_out := int((keep & ~allowed).sum()):
-            notes.append(reason.format(n=f"{left_out:,}" if left_out >= 5 else "fewer than 5"))
+            notes.append(reason.format(n=about(left_out)))
         keep = keep & allowed
     if not keep.any():
         raise NotEstimable("Nobody is left in this selection.")
@@ -184,9 +189,14 @@ def _splits(study: Study, key: str) -> pd.DataFrame:
 
 
 def _gwas_members(study: Study, name: str) -> np.ndarray:
+    """Who was in the GWAS behind this score or, for ML-PRS, behind the score that gave it its variants."""
     listed = []
     if study.has("gwas_members"):
-        listed = study.query("SELECT participant_id FROM gwas_members WHERE score = ?", [name]).iloc[:, 0]
+        names = [
+            name,
+            *(s.details["panel"] for s in score_sets(study) if s.kind == "ml" and name in s.scores),
+        ]
+        listed = study.query("SELECT participant_id FROM gwas_members WHERE score IN ?", [names]).iloc[:, 0]
     return np.asarray(_people(study).index.isin(listed))
 
 
@@ -197,15 +207,18 @@ def _restrictions(
     sets = [set_of(study, name, selection.protocol) for name in scaled if name != APOE_ALONE]
     splits = [_splits(study, stored.key)["split"] for stored in sets if stored.is_fitted_here]
     has_values = np.all([values["raw"].notna() for values in scaled.values()], axis=0)
-    restrictions = [("Left out: {n} without a value on every score shown.", has_values)]
+    outside_gwas = ~np.any([_gwas_members(study, name) for name in scaled], axis=0)
+    restrictions = [
+        ("Left out: {n} without a value on every score shown.", has_values),
+        ("Left out: {n} who were in a score's own GWAS.", outside_gwas),
+    ]
     if splits and selection.in_discovery:
         discovery = np.all([split.isin(["training", "validation"]) for split in splits], axis=0)
         restrictions.append(("Judged in the people the score was built on, which flatters it.", discovery))
     elif splits:
         test = np.all([split == "test" for split in splits], axis=0)
         restrictions.append(("Judged in test people only: {n} who helped build a score are left out.", test))
-    outside_gwas = ~np.any([_gwas_members(study, name) for name in scaled], axis=0)
-    return [*restrictions, ("Left out: {n} who were in a score's own GWAS.", outside_gwas)]
+    return restrictions
 
 
 def _form_notes(study: Study, selection: Selection, names: Sequence[str]) -> list[str]:
@@ -225,8 +238,6 @@ def _form_notes(study: Study, selection: Selection, names: Sequence[str]) -> lis
 
 
 def _apoe_alone(people: pd.DataFrame) -> pd.Series:
-    from prsight.genetics.published import alzheimer_variants
-
     if people["apoe"].isna().all():
         raise NotApplicable("This study has no APOE genotypes.")
     beta = alzheimer_variants().set_index("rsid")["beta"]
@@ -239,9 +250,6 @@ def _apoe_alone(people: pd.DataFrame) -> pd.Series:
 
 @lru_cache(maxsize=32)
 def _scaled(study: Study, key: str | None, form: Form, unit_is_sd: bool) -> pd.DataFrame:
-    from prsight.outcomes.scaling import scale_score
-    from prsight.study.scores import score_sets
-
     people = _people(study)
     if key is None:
         raw = _apoe_alone(people)

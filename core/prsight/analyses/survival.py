@@ -7,7 +7,7 @@ from functools import partial
 import pandas as pd
 
 from prsight.analyses.dementia import Cohort, adjusted, follow_up_of, followed, require_follow_up
-from prsight.analyses.ratios import Ratio, Ratios, estimate_each, table_for, usable_scores
+from prsight.analyses.ratios import Ratio, Ratios, estimate_each, scores_on_offer, table_for, usable_scores
 from prsight.analyses.selection import Selection, evaluate, selected_score
 from prsight.outcomes.concordance import Ranking
 from prsight.outcomes.cox import EventOrder, fit_cox
@@ -71,7 +71,7 @@ def hazard_ratios(
         c_index = ranking.concordance(model.predict(columns)).value
         return Ratio(effect, {"ph_test_p": check_drift(model, score).p, "c_index": c_index})
 
-    return estimate_each(cohort, follow_up.events, names, problems, fit)
+    return estimate_each(cohort, follow_up.events, names, problems, fit, scores_on_offer(study, selection))
 
 
 @cached(version=1)

@@ -5,10 +5,11 @@ from dataclasses import astuple, dataclass
 import numpy as np
 import pandas as pd
 
-from prsight.analyses.dementia import about, follow_up_of, followed, require_follow_up
+from prsight.analyses.dementia import follow_up_of, followed, require_follow_up
 from prsight.analyses.ratios import usable_scores
 from prsight.analyses.selection import Selection, evaluate, selected_score
 from prsight.errors import NotEstimable
+from prsight.labels import about
 from prsight.outcomes.effects import MIN_EVENTS, Estimate, Floats, Indices, require_events, require_variation
 from prsight.outcomes.follow_up import FollowUp
 from prsight.outcomes.kaplan_meier import MIN_AT_RISK, Curve, common_start, kaplan_meier, log_rank_p

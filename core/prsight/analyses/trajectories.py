@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from prsight.analyses.ratios import compared_scores, usable_scores
+from prsight.analyses.ratios import compared_scores, scores_on_offer, usable_scores
 from prsight.analyses.repeated import GRID_MEASURES, followed_measures, require_measure
 from prsight.analyses.selection import Selection
 from prsight.analyses.trajectory_sample import Measured, TrajectorySample, trajectory_sample
@@ -14,7 +14,6 @@ from prsight.errors import InputError, NotEstimable
 from prsight.outcomes.trajectories import false_discovery_rates
 from prsight.parallel import map_tasks
 from prsight.study.results import cached
-from prsight.study.scores import APOE_ALONE
 from prsight.study.store import Study
 
 TERMS = ("level", "slope")
@@ -43,7 +42,11 @@ class TrajectoryGrid:
 def trajectory_table(study: Study, selection: Selection, measure: str | None = None) -> pd.DataFrame:
     """Level and slope effects: of the selected score or, with none selected, of all and of APOE alone."""
     names = (selection.score,) if selection.score else None
-    return trajectory_grid(study, selection, names, measure).table.copy()
+    grid = trajectory_grid(study, selection, names, measure)
+    # A false discovery rate belongs to the whole grid; over a few picked rows it would flatter them.
+    table = grid.table.assign(p_fdr=float("nan")) if names or measure else grid.table.copy()
+    table.attrs["notes"] = grid.notes
+    return table
 
 
 def trajectory_grid(
@@ -64,8 +67,7 @@ def _grid(study: Study, selection: Selection, names: tuple[str, ...], measures: 
     table = pd.DataFrame([row for rows, _ in by_measure for row in rows], columns=_COLUMNS)
     if table["problem"].all():
         raise NotEstimable(table["problem"].iloc[0])
-    tested = table["p"].notna() & (table["score"] != APOE_ALONE)
-    scores_tested = max(1, table.loc[tested, "score"].nunique())
+    scores_tested = scores_on_offer(study, selection)
     table["p_bonferroni"] = (scores_tested * table["p"]).clip(upper=1)
     table["p_fdr"] = table.groupby("term")["p"].transform(lambda p: false_discovery_rates(p.to_numpy()))
     table[["n", "visits"]] = table[["n", "visits"]].astype("Int64")

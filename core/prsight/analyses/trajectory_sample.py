@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from prsight.analyses.dementia import about, adjusted, describe_covariates
+from prsight.analyses.dementia import adjusted, describe_covariates
 from prsight.analyses.repeated import Scale, measure_courses, participant_ids
 from prsight.analyses.selection import Selection, evaluate
-from prsight.labels import measure_name
+from prsight.labels import about, measure_name
 from prsight.outcomes.mixed_courses import Courses, Values
 from prsight.outcomes.trajectories import TrajectoryModel
 from prsight.protocols import Protocol, protocol_named

@@ -50,7 +50,7 @@ def ratio_panel(scope: Scope, analysis: Analysis, *, every_score: bool, of: str,
         )
         for name, row in table.iterrows()
     ]
-    tests = int((table.index != APOE_ALONE).sum())
+    tests = result.tests
     correction = f" With {tests} scores, p < {0.05 / tests:.2g} counts as significant." if tests > 1 else ""
     adjustment = f", adjusted for {result.adjusted_for}" if result.adjusted_for else ""
     return Panel(

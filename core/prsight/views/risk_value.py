@@ -143,7 +143,7 @@ def _link(result: AddedValue) -> str:
     if math.isnan(hazard.beta):
         return ""
     ratio = format_interval(hazard.ratio, hazard.low, hazard.high)
-    return f" Beside {describe_basics(result.basics)}, the score's hazard ratio is {ratio} per {result.unit}."
+    return f" The score's part beyond {describe_basics(result.basics)} has a hazard ratio of {ratio} per SD."
 
 
 def _model_names(result: AddedValue) -> tuple[str, str]:
