@@ -80,6 +80,18 @@ def test_a_clinician_asks_about_e3e3_people_with_mci(server, tab, browser):
     assert "ε3/ε3" in answers(tab)[0]
 
 
+def test_the_browsers_back_button_leaves_a_page(server, tab):
+    visit(tab, server.link("odds?score=PRS_A"))
+    before = answers(tab)
+    go_to(tab, "For clinicians", "Survival")
+    choose(tab, "People", "ε3/ε3")
+    for _ in range(4):
+        if "/odds" not in tab.url:
+            tab.go_back()
+            settle(tab)
+    assert answers(tab) == before
+
+
 def test_a_researcher_compares_prs_with_ml_prs(server, tab, compared_study):
     visit(tab, server.address)
     go_to(tab, "For researchers", "PRS against ML-PRS")

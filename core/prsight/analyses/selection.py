@@ -14,6 +14,7 @@ from prsight.outcomes.scaling import scale_score
 from prsight.protocols import protocol_named
 from prsight.study.scores import (
     APOE_ALONE,
+    ML_PRS,
     Form,
     StoredSet,
     raw_values,
@@ -192,10 +193,8 @@ def _gwas_members(study: Study, name: str) -> np.ndarray:
     """Who was in the GWAS behind this score or, for ML-PRS, behind the score that gave it its variants."""
     listed = []
     if study.has("gwas_members"):
-        names = [
-            name,
-            *(s.details["panel"] for s in score_sets(study) if s.kind == "ml" and name in s.scores),
-        ]
+        panels = [stored.details["panel"] for stored in score_sets(study) if stored.kind == "ml"]
+        names = panels if name == ML_PRS else [name]
         listed = study.query("SELECT participant_id FROM gwas_members WHERE score IN ?", [names]).iloc[:, 0]
     return np.asarray(_people(study).index.isin(listed))
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from prsight.ui.words import escape
 
@@ -16,11 +17,18 @@ SHARED_KEYS = ("study", "score", "threshold", "apoe", "subset", "protocol", "sam
 
 
 def enter_page(page: str) -> None:
-    """Put the shared choices back in the URL, which Streamlit clears between pages."""
+    """The URL is read on opening a link and on going back; otherwise it follows the session.
+
+    A quick second click arrives with the URL from before the first, and must not undo it.
+    """
     st.session_state["page"] = page
-    memory = st.session_state.setdefault("choices", {})
-    if lost := {key: memory[key] for key in SHARED_KEYS if key in memory and key not in st.query_params}:
-        st.query_params.update(lost)
+    run = get_script_run_ctx()
+    if "choices" not in st.session_state or (run and run.is_history_navigation):
+        st.session_state["choices"] = {_slot(key): value for key, value in st.query_params.items()}
+    # Streamlit clears the URL between pages.
+    shared = {key: value for key, value in st.session_state["choices"].items() if key in SHARED_KEYS}
+    if any(st.query_params.get(key) != value for key, value in shared.items()):
+        st.query_params.update(shared)
 
 
 def _slot(key: str) -> str:
@@ -28,7 +36,7 @@ def _slot(key: str) -> str:
 
 
 def recall(key: str) -> str | None:
-    value: str | None = st.query_params.get(key, st.session_state["choices"].get(_slot(key)))
+    value: str | None = st.session_state["choices"].get(_slot(key))
     if value is not None:
         set_choice(key, value)
     return value

@@ -19,6 +19,7 @@ from starlette.responses import FileResponse, PlainTextResponse, RedirectRespons
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
+from threadpoolctl import threadpool_limits
 
 from prsight.study import library
 from prsight.ui import access
@@ -98,4 +99,5 @@ async def lifespan(app: object) -> AsyncIterator[None]:
 def _import_ahead() -> None:
     for module in _IMPORTED_AHEAD:
         import_module(module)
+    threadpool_limits(1)  # Many small fits, for many browsers: BLAS's own threads only get in the way.
     gc.freeze()  # Spares every later collection a walk over these libraries.
