@@ -63,8 +63,8 @@ def _verdict(scope: Scope, comparison: Comparison, climbed: Ladder) -> str:
     if climbed.splits < 2:
         return f"One split is too few to tell whether machine learning helps {subject}: {figures}."
     if climbed.verdicts["ml"] == BETTER:
-        beyond = f"{words.number(over_linear.mean, '+')} of it beyond any linear weighting"
-        return f"Machine learning is better {subject}: {figures}, with {beyond}."
+        beyond = f"{words.number(over_linear.mean, '+')} over a refitted linear model"
+        return f"Machine learning is better {subject}: {figures}, and {beyond}."
     opening = f"Too few people to tell whether machine learning helps {subject}"
     if climbed.splits < FIRST_SPLITS:
         opening += f", on only {climbed.splits} splits"

@@ -24,12 +24,12 @@ def fit_booster(problem: Problem, setting: Setting) -> Boosted:
     parameters = {key: value for key, value in setting.items() if key != "n_estimators"}
     parameters |= {"objective": "binary:logistic" if problem.binary else "reg:squarederror", "nthread": 1}
     centre, scale = (0.0, 1.0) if problem.binary else (float(problem.y.mean()), float(problem.y.std()) or 1.0)
-    data = xgboost.QuantileDMatrix(
-        problem.x, (problem.y - centre) / scale, max_bin=setting["max_bin"], nthread=1
-    )
-    return Boosted(
-        xgboost.train(parameters, data, setting["n_estimators"], verbose_eval=False), centre, scale
-    )
+    # On data this small, QuantileDMatrix and xgboost.train each add a good part to the time of a fit.
+    data = xgboost.DMatrix(problem.x, (problem.y - centre) / scale, nthread=1)
+    booster = xgboost.Booster(parameters, [data])
+    for tree in range(setting["n_estimators"]):
+        booster.update(data, tree)
+    return Boosted(booster, centre, scale)
 
 
 def boosted_trees(problem: Problem, settings: Sequence[Setting]) -> Floats:
