@@ -45,6 +45,7 @@ SAVED_AS = {
     "sex": VISITS.replace("female", "2").replace("male", "1.0"),
     "diagnosis": VISITS.replace("dementia", "Alzheimer's disease").replace("CN", "Normal"),
     "APOE": VISITS.replace("e3/e4", "43").replace("e3/e3", "ε3ε3").replace("e2/e3", "2/3"),
+    "cohort labels": VISITS.replace("18,Zürich", "18,ZU\u0308RICH"),
     "minus signs": VISITS.replace("-", "−"),
     "rows reversed": "\n".join([HEADER, *reversed(ROWS)]),
     "pandas' index": visits_frame().to_csv(),
@@ -94,6 +95,14 @@ def test_parquet_and_excel(tmp_path, check):
         visits_frame().to_excel(workbook, sheet_name="Data", index=False, startrow=3, startcol=1)
         workbook.sheets["Data"]["B1"] = "Memory clinic"
     check(tmp_path / "visits.xlsx")
+
+
+def test_numbers_typed_as_text_in_a_european_workbook(tmp_path):
+    typed = pd.read_csv(io.StringIO(EUROPEAN), sep=";", dtype=str)
+    typed.assign(csf_abeta42=["1.250", None, "880", "790", "1.700"]).to_excel(
+        tmp_path / "v.xlsx", index=False
+    )
+    assert list(read(tmp_path / "v.xlsx").visits["csf_abeta42"].dropna()) == [1250, 880, 790, 1700]
 
 
 def test_two_sheets_of_data_need_a_choice(tmp_path, check):

@@ -1,5 +1,6 @@
 """A column's cells as the values its role calls for, or a message that names the cell that is not one."""
 
+import unicodedata
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -38,7 +39,9 @@ class CellParser:
         missing = self.missing.get(column, ())
         if role in _CODED:
             return self._coded(column, role)
-        if role in ("visit", "cohort", "visit_date"):
+        if role == "cohort":
+            return values.recode(self.table, column, _one_spelling(), "", missing)
+        if role in ("visit", "visit_date"):
             return values.recode(self.table, column, codes.visit if role == "visit" else str, "", missing)
         numbers = self._numbers(column)
         self._check_range(column, role, numbers)
@@ -114,6 +117,17 @@ class CellParser:
     def _refuse(self, column: str, wrong: np.ndarray, problem: str) -> None:
         if wrong.any():
             raise self.table.fault(column, self.table.cells.index[wrong][0], problem)
+
+
+def _one_spelling() -> Callable[[str], str]:
+    """Labels that differ only in case, or in how an accent is stored, take the first one's spelling."""
+    first: dict[str, str] = {}
+
+    def spelling(label: str) -> str:
+        label = unicodedata.normalize("NFC", label)
+        return first.setdefault(label.casefold(), label)
+
+    return spelling
 
 
 def _stray_codes(numbers: np.ndarray) -> np.ndarray:

@@ -62,7 +62,7 @@ def parse_numbers(
         present = ~is_missing(cells, missing)
         plain = _cast(text.filter(present))
     text = text.filter(present)
-    points_may_group = decimal is None and table.delimiter in (";", "\t") and _only_grouping(text, ".")
+    points_may_group = decimal is None and _only_grouping(text, ".")
     if plain is not None and decimal != "," and not points_may_group:
         values[present] = plain
     else:
@@ -126,10 +126,10 @@ def _decimal_mark(table: TextTable, column: str, text: pa.Array, present: np.nda
     if not doubtful.any() or len(marks) == 1:
         return "," if marks == {","} else "."
     if not marks:
-        marks = set().union(*(_marks_shown(pa.array(cells)) for _, cells in table.cells.items()))
+        marks = set().union(*(_marks_shown(pa.array(cells)) for _, cells in table.cells.head(2000).items()))
     if len(marks) == 1:
         return marks.pop()
-    if not _matches(text, ",").any() and not marks and table.delimiter != ";":
+    if not _matches(text, ",").any() and table.delimiter != ";":
         return "."
     raise table.fault(
         column,
