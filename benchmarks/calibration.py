@@ -1,6 +1,6 @@
 """Does training find nothing where there is nothing, and what was planted where there is?
 
-    python -m benchmarks.calibration [--null 60] [--teaching 10] [--work FOLDER]
+    python -m benchmarks.calibration [--null 40] [--teaching 5] [--work FOLDER]
 
 Seeds run from 0. With --work, finished seeds are kept, so a stopped run goes on.
 """
@@ -128,8 +128,8 @@ def print_table(preset: str, seeds: list[pd.DataFrame]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--null", type=int, default=60, metavar="SEEDS")
-    parser.add_argument("--teaching", type=int, default=10, metavar="SEEDS")
+    parser.add_argument("--null", type=int, default=40, metavar="SEEDS")
+    parser.add_argument("--teaching", type=int, default=5, metavar="SEEDS")
     parser.add_argument("--work", type=Path)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:

@@ -1,6 +1,7 @@
 """How well a trained score seems to do in its training, validation and test people, beside APOE alone."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from prsight.errors import NotEstimable
 from prsight.genetics.association import partial_correlation
 from prsight.protocols import HELD_OUT
 from prsight.study.results import cached
+from prsight.study.schema import Marker
 from prsight.study.scores import APOE_ALONE
 from prsight.study.store import Study, quote
 
@@ -28,7 +30,7 @@ _COLUMNS = ["split", "score", "estimate", "ci_low", "ci_high", "n"]
 def variance_by_split(study: Study, selection: Selection, domain: str) -> pd.DataFrame:
     """The share of a domain's markers that its score explains; negative where it points the wrong way."""
     run = trained_run(study, selection.protocol)
-    outcome = _domain_average(run, domain)
+    outcome = _domain_average(study, run.settings.markers, domain)
     rows = []
     for split, values in _scores_by_split(run, selection, score_name(domain)).items():
         values = values[values.index.isin(outcome.index)]
@@ -79,26 +81,29 @@ def _scores_by_split(run: TrainedRun, selection: Selection, score: str) -> dict[
     return {split: z[counts & (roles["split"] == split)].dropna() for split in SPLITS}
 
 
-def _domain_average(run: TrainedRun, domain: str) -> pd.Series:
+@lru_cache(maxsize=4)
+def _domain_average(study: Study, markers: tuple[Marker, ...], domain: str) -> pd.Series:
     """The mean of whichever of the domain's markers a person has, each adjusted and standardised.
 
     Test people lack some marker, so they have no component; this is defined alike in every set.
     """
-    study, markers = run.study, run.settings.markers
     own = [marker for marker in markers if marker.domain == domain]
     columns = ", ".join(map(quote, needed_columns(own, study.measures)))
     complete = " AND ".join(f"{quote(name)} IS NOT NULL" for name in needed_columns(markers, study.measures))
     visits = study.query(
         f"SELECT participant_id, age, {columns} FROM visits ORDER BY ({complete}) DESC, visit"
     )
-    people = study.participants.set_index("participant_id")
+    people = study.participants
+    # Row numbers are far quicker than IDs to match, once for each marker.
+    visits.index = pd.Index(people["participant_id"]).get_indexer(visits.pop("participant_id"))
     residuals = []
     for marker in own:
         first = visits.dropna(subset=needed_columns([marker], study.measures))
-        first = first.drop_duplicates("participant_id").set_index("participant_id").sort_index()
+        first = first[~first.index.duplicated()].sort_index()
         everyone = np.ones(len(first), dtype=bool)
         covariates, _ = filled_covariates(people.loc[first.index].assign(age=first["age"]), everyone)
         values = prepare_measure(first, marker).values.to_frame(marker.measure)
         z = standardised_residuals(values, covariates.to_numpy(), everyone)[:, 0]
         residuals.append(pd.Series(-z if marker.lower_is_worse else z, first.index))
-    return pd.concat(residuals, axis=1).mean(axis=1)
+    average = pd.concat(residuals, axis=1).mean(axis=1)
+    return average.set_axis(people["participant_id"].to_numpy()[average.index])
