@@ -56,9 +56,8 @@ def warm_start(problem: Problem, rough: Singles, n_free: int) -> ActiveSet:
     half_solved = solve_triangular(factor, right_side, trans="T", check_finite=False)
 
     room = rank + n_free + 4 * _ENTER_AT_ONCE
-    active = ActiveSet(
-        np.array([len(members)]), np.zeros(room, np.int64), *np.zeros((3, room)), np.empty((room, room))
-    )
+    size, places = np.array([len(members)]), np.zeros(room, dtype=np.int64)
+    active = ActiveSet(size, places, np.zeros(room), np.zeros(room), np.zeros(room), np.empty((room, room)))
     used = slice(len(members))
     active.members[used], active.signs[used], active.values[used] = members, signs, rough[members]
     active.half_solved[used], active.factor[used, used] = half_solved, factor
