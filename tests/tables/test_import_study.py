@@ -112,6 +112,12 @@ def test_a_killed_import_leaves_the_study_whole_and_can_be_run_again(tmp_path, s
     assert not list((study.path / "scratch").rglob("*.parquet"))
 
 
+def test_a_table_of_people_cannot_replace_the_visits(tmp_path, study):
+    typed = write(tmp_path, "apoe.csv", "id,apoe\n007,33\n")
+    with pytest.raises(StudyError, match=r"hold no visits.*visits\.csv"):
+        prsight.import_study(study.path, phenotypes=typed, replace=True)
+
+
 def test_real_people_never_enter_a_simulated_study(tmp_path, files):
     folder = prsight.import_study(tmp_path / "open", scores=files["scores"], simulated={"seed": 0}).path
     with pytest.raises(StudyError, match="simulated"):

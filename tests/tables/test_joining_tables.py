@@ -67,6 +67,46 @@ def test_a_case_never_becomes_a_control_for_want_of_an_age(tmp_path):
         read(write(tmp_path, "v.csv", VISITS.replace("67.5", "")))
 
 
+def test_rounded_ages_join_where_one_visit_fits(tmp_path):
+    clinic = write(tmp_path, "c.csv", "id,age,dx\na,68.5063,CN\na,69.9954,CN\nb,70.48,CN\nb,70.53,CN\n")
+    lab = write(tmp_path, "lab.csv", "id,age,mmse\na,68.5,29\na,70.0,28\nb,70.5,27\n")
+    visits = read(clinic, lab).visits.dropna(subset="mmse")
+    assert visits[["age", "mmse"]].to_numpy().tolist() == [[68.5063, 29], [69.9954, 28], [70.5, 27]]
+
+
+def test_visits_without_a_label_are_not_repeats(tmp_path):
+    path = write(tmp_path, "v.csv", "id,visit,age,mmse\na,0,70,29\na,,71,28\na,,72,27\na,,72,26\n")
+    assert list(read(path, map='repeated_visits = "last"').visits["mmse"]) == [29, 28, 26]
+
+
+def test_an_undated_diagnosis_needs_a_single_visit(tmp_path):
+    final = write(tmp_path, "final.csv", "id,diagnosis\na,dementia\n")
+    assert read(final, write(tmp_path, "v.csv", "id,age\na,70\n")).visits["diagnosis"][0] == "dementia"
+    with pytest.raises(InputError, match="a diagnosis but no age or visit"):
+        read(final, write(tmp_path, "v.csv", "id,age\na,70\na,75\n"))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            "id,age,dx,dementia_age\na,70,CN,72.5\na,72.5,CN,72.5\n",
+            "is unimpaired at 72.5 and never diagnosed",
+        ),
+        ("id,age,dx,dementia_age\na,70,MCI,0\n", '"0" is not an age'),
+        ("id,age\na,0\nb,70\n", '"0" is not an age'),
+        ("id,age,mmse\na,70,88\nb,70,29\n", '"88" looks like a code'),
+        (
+            "ID,Study number,age\n" + "".join(f"{n},{n // 2},{70 + n}\n" for n in range(12)),
+            "repeats like a person",
+        ),
+    ],
+)
+def test_values_that_would_mislead(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read(write(tmp_path, "v.csv", text))
+
+
 def test_several_cohorts(tmp_path):
     north = write(tmp_path, "north.csv", "id,age,MMSE,Grip\n1,70,29,30\n")
     south = write(tmp_path, "south.csv", "Subject;Age;mmse;grip\n2;65,5;27;25\n")
@@ -88,6 +128,7 @@ def test_several_cohorts(tmp_path):
         ("[markers]\nhdl = { log10 = true }", "needs a domain"),
         ('[markers]\nhdl = { domain = "L", log10 = "yes" }', "must be true or false"),
         ('[columns]\nonset = "dementia_age"', 'the column "onset", which is not in v.csv'),
+        ("[missing]\nMMSE_total = [88]", 'the column "MMSE_total", which is not in v.csv'),
         ('[cohorts]\n"w.csv" = "W"', 'a cohort for "w.csv"'),
     ],
 )

@@ -4,6 +4,7 @@ import pytest
 from table_files import VISITS, write
 
 import prsight
+from prsight.analyses.quality import import_notes
 from prsight.analyses.selection import Selection, evaluate
 from prsight.errors import InputError, StudyError
 from prsight.readers.supplied_scores import read_scores
@@ -77,6 +78,23 @@ def test_prsice_thresholds_follow_the_selector(tmp_path):
     assert set_of(study, name).thresholds == (5e-8, 0.05)
     assert list(evaluate(study, Selection(name)).z[name]) == [-1, 0, 1]
     assert list(evaluate(study, Selection(name, threshold=0.05)).z[name]) == [1, 0, -1]
+
+
+def test_codes_and_outcomes_are_not_scores(tmp_path):
+    path = write(tmp_path, "s.csv", "id,prs,PHENO\n007,0.5,1\n012,-0.5,2\nA13,-999,1\n")
+    with pytest.raises(InputError, match='row 4: "-999" looks like a code'):
+        read_scores(path)
+    column_map = write(tmp_path, "map.toml", "[missing]\nprs = [-999]")
+    visits = write(tmp_path, "v.csv", VISITS.replace("adni_mem", "apoe4"))
+    study = prsight.import_study(tmp_path / "study", phenotypes=visits, scores=path, map=column_map)
+    assert score_names(study) == ["prs"]
+    notes = " ".join(import_notes(study))
+    for told in (
+        "People with dementia: 1",
+        '2 people have the supplied score "prs"',
+        '"apoe4" is not used as APOE',
+    ):
+        assert told in notes
 
 
 def test_a_person_with_two_values_is_refused(tmp_path):

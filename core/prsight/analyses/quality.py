@@ -4,7 +4,8 @@ import pandas as pd
 
 from prsight.errors import NotApplicable
 from prsight.study.results import cached
-from prsight.study.scores import StoredSet
+from prsight.study.schema import DEMENTIA
+from prsight.study.scores import StoredSet, score_sets
 from prsight.study.store import Study, parquet_source, quote
 
 # KING's usual boundaries: the geometric means of the expected coefficients.
@@ -12,6 +13,7 @@ DEGREES = {"Same person or identical twins": 0.354, "First degree": 0.177, "Seco
 MAX_LISTED = 100_000
 _PERSON_COLUMNS = ("sex", "education", "apoe")
 _PC_CELLS = 120
+_SCORES_LISTED = 20
 
 
 def need_genotypes(study: Study) -> None:
@@ -44,8 +46,11 @@ def import_notes(study: Study) -> list[str]:
     facts = study.facts
     files = [f"{row.file}: {row.notes}" for row in file_accounts(study).itertuples() if row.notes]
     conflicts = study.query("SELECT field, count(*) AS n FROM disagreements GROUP BY field ORDER BY field")
+    supplied = [stored.scores[0] for stored in score_sets(study) if stored.kind == "supplied"]
     return [
+        *_case_count(study),
         *files,
+        *(_score_count(study, name) for name in supplied[:_SCORES_LISTED]),
         *facts.get("phenotypes", {}).get("notes", []),
         *facts["linkage"]["notes"],
         *(
@@ -53,6 +58,22 @@ def import_notes(study: Study) -> list[str]:
             for row in conflicts.itertuples()
         ),
     ]
+
+
+def _case_count(study: Study) -> list[str]:
+    people = study.participants
+    is_case = people["dementia_age"].notna() | (people["last_diagnosis"] == DEMENTIA)
+    if not is_case.any() and people["last_diagnosis"].isna().all():
+        return []
+    at_entry = is_case & (people["dementia_age"] <= people["baseline_age"])
+    return [
+        f"People with dementia: {is_case.sum():,}, of whom {at_entry.sum():,} had it at their first visit."
+    ]
+
+
+def _score_count(study: Study, name: str) -> str:
+    count = study.query("SELECT count(DISTINCT participant_id) FROM scores WHERE score = ?", [name]).iat[0, 0]
+    return f'{count:,} people have the supplied score "{name}".'
 
 
 @cached(version=1, scores=False)

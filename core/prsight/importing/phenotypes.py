@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from prsight.errors import InputError
@@ -17,7 +18,7 @@ from prsight.readers.column_map import ColumnMap
 from prsight.readers.tables import read_mapped
 from prsight.readers.text import TextTable
 from prsight.readers.visits import Sheet, read_sheet
-from prsight.study.schema import Marker
+from prsight.study.schema import DEMENTIA, UNIMPAIRED, Marker
 
 _CONFLICT = (
     ", which must be the same on all of a person's rows. Correct one; if these are two people, "
@@ -37,23 +38,28 @@ def map_for(table: TextTable, column_map: ColumnMap) -> ColumnMap:
     return adni.map_for(table, column_map) if adni.is_adni(table) else column_map
 
 
-def read_phenotypes(paths: Sequence[Path], column_map: ColumnMap, progress: Progress = silent) -> Phenotypes:
+def read_phenotypes(
+    paths: Sequence[Path], column_map: ColumnMap, progress: Progress = silent, elsewhere: Sequence[str] = ()
+) -> Phenotypes:
     def tables() -> Iterator[TextTable]:
         for position, path in enumerate(paths):
             progress(0.8 * position / len(paths), f"Reading {path.name}")
             yield read_mapped(path, column_map)
         progress(0.8, "Joining visits")
 
-    return join_tables(tables(), column_map)
+    return join_tables(tables(), column_map, elsewhere)
 
 
-def join_tables(tables: Iterable[TextTable], column_map: ColumnMap) -> Phenotypes:
+def join_tables(
+    tables: Iterable[TextTable], column_map: ColumnMap, elsewhere: Sequence[str] | None = None
+) -> Phenotypes:
+    """`elsewhere` has the columns of the import's other files; without it the map's names go unchecked."""
     sheets = []
     is_adni = False
     for table in tables:
         is_adni |= adni.is_adni(table)
         sheets.append(read_sheet(table, map_for(table, column_map)))
-    _check_map_is_used(column_map, sheets)
+    _check_map_is_used(column_map, sheets, elsewhere)
     # The fullest clinical table leads, whatever order the files were named in.
     sheets.sort(key=lambda sheet: ("diagnosis" not in sheet.fields, "age" not in sheet.fields, -sheet.rows))
     if is_adni:
@@ -67,10 +73,13 @@ def join_tables(tables: Iterable[TextTable], column_map: ColumnMap) -> Phenotype
         unmatched += [_attach(sheet, people) for sheet in sheets if not sheet.holds_visits]
         notes = adni.add_centiloids(visits) if is_adni else []
     facts = {"adni": is_adni, "files": [_account(sheet) for sheet in sheets], "notes": notes}
-    return Phenotypes(visits, _person_fields(sheets), pd.concat(unmatched), facts)
+    reported = _person_fields(sheets)
+    if visits is not None:
+        _check_onsets(visits, reported)
+    return Phenotypes(visits, reported, pd.concat(unmatched), facts)
 
 
-def _check_map_is_used(column_map: ColumnMap, sheets: list[Sheet]) -> None:
+def _check_map_is_used(column_map: ColumnMap, sheets: list[Sheet], elsewhere: Sequence[str] | None) -> None:
     """A misspelt name would otherwise leave its column to be read as something else."""
     names = [sheet.name for sheet in sheets]
     for file in column_map.cohorts:
@@ -78,13 +87,29 @@ def _check_map_is_used(column_map: ColumnMap, sheets: list[Sheet]) -> None:
             raise InputError(f'The map gives a cohort for "{file}", but the files are {", ".join(names)}.')
         if names.count(file) > 1:
             raise InputError(f'Two files are named "{file}". Rename one to give each its cohort.')
-    present = {columns.squeezed(column) for sheet in sheets for column in sheet.roles}
-    roles = {role for sheet in sheets for role in sheet.roles.values()}
-    for name, role in column_map.columns.items():
-        role = columns.canonical(role)
-        has_meaning = columns.is_field(role) or role in columns.KNOWN_MEASURES
-        if has_meaning and role not in roles and columns.squeezed(name) not in present:
+    if elsewhere is None:
+        return
+    present = [*elsewhere, *(column for sheet in sheets for column in sheet.roles)]
+    for name in (*column_map.columns, *column_map.missing):
+        if columns.squeezed(name) not in map(columns.squeezed, present):
             raise InputError(f'The map names the column "{name}", which is not in {" or ".join(names)}.')
+
+
+def _check_onsets(visits: pd.DataFrame, reported: pd.DataFrame) -> None:
+    """Survival files often hold the last age seen in the onset column, which would make everyone a case."""
+    if "dementia_age" not in reported:
+        return
+    diagnosed = visits["participant_id"][visits["diagnosis"] == DEMENTIA]
+    well = visits[visits["diagnosis"].isin(UNIMPAIRED) & ~visits["participant_id"].isin(diagnosed)]
+    last_well = well.groupby("participant_id")["age"].max()
+    onset = reported.set_index("participant_id")["dementia_age"].reindex(last_well.index)
+    is_rounded_down = (onset == np.floor(last_well)) & (onset != last_well)
+    if len(wrong := onset[(onset <= last_well + 1e-3) & ~is_rounded_down]):
+        raise InputError(
+            f'Participant "{wrong.index[0]}" has a dementia_age of {wrong.iloc[0]:g}, but is unimpaired at '
+            f"{last_well[wrong.index[0]]:g} and never diagnosed (people like this: {len(wrong):,}). Leave "
+            "dementia_age blank for those without dementia; their last age goes in last_contact_age."
+        )
 
 
 def _attach(sheet: Sheet, people: Sequence[str]) -> pd.DataFrame:

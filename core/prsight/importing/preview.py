@@ -37,7 +37,9 @@ def with_columns(base: ColumnMap, proposed: pd.DataFrame, edited: pd.DataFrame) 
         roles_of[squeezed(column)].add(role)
     declared = dict(base.columns)
     for column, before, role in zip(edited["column"], proposed["role"], edited["role"], strict=True):
-        if role != before or (len(roles_of[squeezed(column)]) == 1 and role != IGNORE):
+        # Declaring a bare ID would switch off the check that it is not a row number.
+        is_plain = len(roles_of[squeezed(column)]) == 1 and role != IGNORE and squeezed(column) != "id"
+        if role != before or is_plain:
             declared[column] = column if role == MEASURE else role
     return replace(base, columns=declared)
 

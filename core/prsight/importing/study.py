@@ -7,7 +7,7 @@ from typing import Any
 
 from prsight.errors import InputError, StudyError
 from prsight.importing.linking import link_parts
-from prsight.importing.phenotypes import read_phenotypes, resolve_markers
+from prsight.importing.phenotypes import Phenotypes, read_phenotypes, resolve_markers
 from prsight.importing.supplied import import_members, import_scores
 from prsight.progress import Progress, part, silent
 from prsight.readers.column_map import ColumnMap, read_map
@@ -46,12 +46,14 @@ def import_study(
         if not calls and (kinship or (build and draft.base.build not in (None, build))):
             raise InputError("--build and --kinship describe genotypes. Give them together with --genotypes.")
         # The small files go first, so that a slip in one does not cost a pass over the genotypes.
+        score_columns = import_scores(draft, ready_made, column_map, replace=replace) if ready_made else []
         if tables:
-            _stage_phenotypes(draft, tables, column_map, replace, part(progress, 0, 0.15 if calls else 0.8))
+            read = read_phenotypes(
+                tables, column_map, part(progress, 0, 0.15 if calls else 0.8), score_columns
+            )
+            _stage_phenotypes(draft, read, replace)
         if map:
             _stage_markers(draft, column_map, replace)
-        if ready_made:
-            import_scores(draft, ready_made, column_map, replace=replace)
         if calls:
             _stage_genotypes(draft, calls, build, kinship, replace, part(progress, 0.15, 0.85))
         if gwas_members:
@@ -92,14 +94,17 @@ def _check_kind(study: Study, simulated: dict[str, Any] | None, *, adds_data: bo
         raise StudyError(f"{study.path} holds a real study. Choose another folder for the simulated one.")
 
 
-def _stage_phenotypes(
-    draft: Draft, paths: list[Path], column_map: ColumnMap, replace: bool, progress: Progress
-) -> None:
-    read = read_phenotypes(paths, column_map, progress)
-    if read.visits is None:
-        draft.drop("visits")
-    else:
+def _stage_phenotypes(draft: Draft, read: Phenotypes, replace: bool) -> None:
+    earlier = [file["name"] for file in draft.base.facts.get("phenotypes", {}).get("files", [])]
+    if read.visits is not None:
         draft.put_frame("visits", read.visits)
+    elif draft.base.has("visits"):
+        raise StudyError(
+            "These tables hold no visits, and would take the place of all the study's tables. Name the "
+            f"earlier ones too ({', '.join(earlier)}), with --replace."
+        )
+    if gone := sorted(set(earlier) - {file["name"] for file in read.facts["files"]}):
+        read.facts["notes"].append(f"No longer in the study: {', '.join(gone)}.")
     draft.put_frame("reported", read.reported)
     draft.put_frame("unmatched_rows", read.unmatched)
     draft.set_facts(phenotypes=read.facts)

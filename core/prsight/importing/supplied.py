@@ -15,8 +15,8 @@ from prsight.study.scores import ML_PRS, Form, ScoreSet, score_sets, stage_score
 _KEY = ["score", "threshold", "id"]
 
 
-def import_scores(draft: Draft, paths: Sequence[Path], column_map: ColumnMap, *, replace: bool) -> None:
-    """Files may hold different scores, or one score for different people."""
+def import_scores(draft: Draft, paths: Sequence[Path], column_map: ColumnMap, *, replace: bool) -> list[str]:
+    """Files may hold different scores, or one score for different people. Returns their columns."""
     files = [read_scores(path, column_map) for path in paths]
     given = pd.concat([file.values.assign(source=file.name) for file in files], ignore_index=True)
     # PRSice writes its best score and its score at every threshold under one name.
@@ -40,6 +40,7 @@ def import_scores(draft: Draft, paths: Sequence[Path], column_map: ColumnMap, *,
         given = pd.concat([earlier[~again], given])
     draft.put_frame("supplied", given.sort_values(_KEY))
     draft.set_facts(supplied={**study.facts.get("supplied", {}), **{file.name: file.notes for file in files}})
+    return [column for file in files for column in file.columns]
 
 
 def _check_unchanged(earlier: pd.DataFrame, given: pd.DataFrame) -> None:
@@ -47,7 +48,7 @@ def _check_unchanged(earlier: pd.DataFrame, given: pd.DataFrame) -> None:
     if len(changed := both.drop_duplicates([*_KEY, "raw"], keep=False)):
         raise StudyError(
             f'The study already has a different score named "{changed["score"].iloc[0]}". '
-            "Rename this one, or add --replace."
+            "Rename this one; or name all of its files together, the earlier ones too, with --replace."
         )
 
 

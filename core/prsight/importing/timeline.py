@@ -5,6 +5,7 @@ import pandas as pd
 
 from prsight.errors import InputError
 from prsight.importing.merging import Merger
+from prsight.importing.rounding import join_rounded_ages
 from prsight.readers import codes
 from prsight.readers.visits import Sheet
 from prsight.study.schema import DEMENTIA
@@ -31,10 +32,8 @@ def join_visits(sheets: list[Sheet], repeated: str) -> pd.DataFrame:
     """The visits table. Rows that are left out are counted on their sheets."""
     if repeated != "refuse":
         for sheet in sheets:
-            key = sheet.fields.filter(["participant_id", "visit" if "visit" in sheet.fields else "age"])
-            sheet.leave_out(
-                key.duplicated(keep=repeated).to_numpy(), f"repeats a visit; the {repeated} is kept"
-            )
+            _drop_repeats(sheet, repeated)
+    join_rounded_ages(sheets)
     rows = stacked(sheets, ["visit", "age", "diagnosis"])
     for name, blank in (("visit", None), ("age", np.nan), ("diagnosis", None)):
         rows[name] = rows.get(name, blank)
@@ -50,6 +49,15 @@ def join_visits(sheets: list[Sheet], repeated: str) -> pd.DataFrame:
     visits["diagnosis"] = merger.merge("diagnosis", rows["diagnosis"])
     measures = {name: merger.merge(name, values) for name, values in _measures(sheets).items()}
     return pd.concat([visits, pd.DataFrame(measures)], axis=1)
+
+
+def _drop_repeats(sheet: Sheet, keep: str) -> None:
+    """A row without a label is told by its age, and one with neither is never a repeat."""
+    key = sheet.fields.reindex(columns=["participant_id", "visit", "age"])
+    key["age"] = key["age"].where(key["visit"].isna())
+    is_timeless = not {"age", "visit"} & set(sheet.fields)
+    is_known = key["visit"].notna() | key["age"].notna() | is_timeless
+    sheet.leave_out((key.duplicated(keep=keep) & is_known).to_numpy(), f"repeats a visit; the {keep} is kept")
 
 
 def _measures(sheets: list[Sheet]) -> dict[str, pd.Series]:
@@ -103,6 +111,16 @@ def _check_no_case_is_lost(sheets: list[Sheet], rows: pd.DataFrame, group: np.nd
         )
 
 
+def _check_no_diagnosis(sheet: Sheet, undated: pd.DataFrame, person_of_visits: pd.Series) -> None:
+    """Put on the first of several visits, a final diagnosis would make every case a prevalent one."""
+    followed = person_of_visits[person_of_visits.duplicated()]
+    if (undated["diagnosis"].notna() & undated["person"].isin(followed)).any():
+        raise InputError(
+            f"{sheet.name} has a diagnosis but no age or visit, for people who were seen several times. "
+            "Add the age or visit at which it was made, or give dementia_age instead."
+        )
+
+
 def _count_unplaced(sheets: list[Sheet], rows: pd.DataFrame, group: np.ndarray) -> None:
     for source, sheet in enumerate(sheets):
         is_ours = rows["source"].to_numpy() == source
@@ -116,9 +134,11 @@ def _count_unplaced(sheets: list[Sheet], rows: pd.DataFrame, group: np.ndarray) 
             sheet.left_out[NO_AGE] = len(unplaced)
             sheet.notes.append(f"Rows without an age, first few: {', '.join(map(str, unplaced[:5]))}.")
         shared = np.isin(group[is_ours], group[~is_ours]).sum()
-        if source and not {"age", "visit"} & set(sheet.fields):
-            sheet.notes.append(
-                "It has no age or visit column, so its values go with each person's first visit."
+        if not {"age", "visit"} & set(sheet.fields):
+            _check_no_diagnosis(
+                sheet, rows[is_ours], rows["person"][~is_ours].groupby(group[~is_ours]).first()
             )
+            if shared:
+                sheet.notes.append("It has no age or visit column, so its values go with the first visit.")
         elif source and np.isin(rows["person"][is_ours], rows["person"][~is_ours]).any():
             sheet.notes.append(f"{shared:,} of {is_ours.sum():,} rows joined a visit in another file.")

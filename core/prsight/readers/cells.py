@@ -12,6 +12,9 @@ from prsight.readers.columns import IGNORE
 from prsight.readers.text import TextTable
 
 MAX_AGE = 125
+_ADULT_AGE = 18
+_VALUES_TO_JUDGE = 50
+_TOP_SCORES = {"mmse": 30, "faq": 30, "cdrsb": 18, "adas13": 85}
 SENTINELS = (-9.0, -99.0, -999.0, -9999.0, 999.0, 9999.0)
 _AGES = ("age", "baseline_age", "dementia_age", "last_contact_age", "death_age")
 _DIAGNOSIS = "is not a known diagnosis (CN, SMC, MCI, EMCI, LMCI, dementia)"
@@ -99,20 +102,16 @@ class CellParser:
     def _check_range(self, column: str, role: str, numbers: np.ndarray) -> None:
         remedy = f'If it means no value, say so in the map: [missing] "{column}" = [that code].'
         if role in _AGES:
-            self._refuse(column, (numbers < 0) | (numbers > MAX_AGE), f"is not an age in years. {remedy}")
+            is_impossible = (numbers < 0) | (numbers > MAX_AGE)
+            if role == "dementia_age" or (numbers >= _ADULT_AGE).any():
+                is_impossible |= numbers == 0
+            self._refuse(column, is_impossible, f"is not an age in years. {remedy}")
         elif role == "e4_count":
-            self._refuse(
-                column, ~np.isin(numbers, (0, 1, 2)) & ~np.isnan(numbers), f"is not 0, 1 or 2. {remedy}"
-            )
-        elif role in ("education", *columns.KNOWN_MEASURES) and role not in columns.SIGNED_MEASURES:
-            # Standardised values are negative half of the time; a code is the only negative value or two.
-            negatives = np.unique(numbers[numbers < 0])
-            if column not in self.missing and np.isin(negatives, (-1, -4, *SENTINELS)).all():
-                self._refuse(column, numbers < 0, f"looks like a code. {remedy} An empty list keeps it.")
-        if column not in self.missing:
-            self._refuse(
-                column, _stray_codes(numbers), f"looks like a code. {remedy} An empty list keeps it."
-            )
+            is_count = np.isin(numbers, (0, 1, 2)) | np.isnan(numbers)
+            self._refuse(column, ~is_count, f"is not 0, 1 or 2. {remedy}")
+        if self.missing.get(column) != ():
+            problem = f"looks like a code. {remedy} An empty list keeps it."
+            self._refuse(column, _stray_codes(numbers) | _off_scale(role, numbers), problem)
 
     def _refuse(self, column: str, wrong: np.ndarray, problem: str) -> None:
         if wrong.any():
@@ -128,6 +127,19 @@ def _one_spelling() -> Callable[[str], str]:
         return first.setdefault(label.casefold(), label)
 
     return spelling
+
+
+def _off_scale(role: str, numbers: np.ndarray) -> np.ndarray:
+    """Above a test's top score, or a lone negative code among values that cannot be negative."""
+    # Standardised values are negative half of the time; a code is the only negative value or two.
+    negatives = set(numbers[numbers < 0])
+    if role in columns.SIGNED_MEASURES:
+        is_coded = False
+    elif role in ("education", *columns.KNOWN_MEASURES):
+        is_coded = negatives <= {-1, -4, *SENTINELS}
+    else:
+        is_coded = negatives in ({-4}, {-1, -4}) and (numbers >= 0).sum() >= _VALUES_TO_JUDGE
+    return np.asarray((numbers > _TOP_SCORES.get(role, np.inf)) | ((numbers < 0) & is_coded))
 
 
 def _stray_codes(numbers: np.ndarray) -> np.ndarray:

@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from prsight.errors import InputError
+from prsight.readers.layout import normal
 from prsight.readers.text import TextTable
 
+_ID_LIKE = re.compile(r"(^|_)(id|number|no|nr|subject|patient|participant)$")
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|median|count|sd|min|max):?", re.IGNORECASE)
 
 
@@ -42,6 +44,28 @@ def _is_footer(row: pd.Series, id_column: str, first_id: str) -> bool:
         return True
     is_prose = " " in written[0] and " " not in first_id
     return len(written) == 1 and written[0] == row.iloc[0] and is_prose
+
+
+def check_not_row_numbers(
+    table: TextTable, id_column: str, others: list[str], sex_column: str | None
+) -> None:
+    """Exports often number their rows in a column called ID, and name the person in another."""
+    ids = table.cells[id_column]
+    if not (ids.is_unique and ids.str.isdecimal().all()):
+        return
+    for column in others:
+        cells = table.cells[column]
+        could_be_people = max(5, len(ids) / 30) <= cells.nunique() <= 0.8 * len(ids) and (cells != "").all()
+        if not could_be_people:
+            continue
+        sexes = table.cells[sex_column] if sex_column else None
+        keeps_sex = sexes is not None and sexes.nunique() > 1 and sexes.groupby(cells).nunique().max() == 1
+        is_grouped = (cells != cells.shift(fill_value="")).sum() == cells.nunique()
+        if _ID_LIKE.search(normal(column)) or (keeps_sex and is_grouped):
+            raise InputError(
+                f'{table.name}: "{id_column}" differs on every row, but "{column}" repeats like a '
+                'person\'s ID. Say which is the participant in the map: [columns] "name" = "participant_id".'
+            )
 
 
 def person_ids(table: TextTable, id_column: str, family_column: str | None) -> np.ndarray:

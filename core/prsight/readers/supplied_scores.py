@@ -8,11 +8,13 @@ import pandas as pd
 
 from prsight.errors import InputError
 from prsight.readers import columns, people, values
+from prsight.readers.cells import CellParser
 from prsight.readers.column_map import ColumnMap
 from prsight.readers.tables import read_mapped
 from prsight.readers.text import TextTable
 
 _NOT_A_SCORE = "NAMED_ALLELE_DOSAGE_SUM"
+_OUTCOME = re.compile(r"pheno(type)?\d*|status|case|affected", re.IGNORECASE)
 _THRESHOLD = re.compile(r"(?:(.+)_)?((?:\d+\.?\d*|\.\d+)(?:e-?\d+)?)", re.IGNORECASE)
 
 # A score's name and its p-threshold, if it has one: the column that holds it.
@@ -24,6 +26,7 @@ class SuppliedScores:
     name: str
     values: pd.DataFrame  # id, score, threshold, raw
     notes: tuple[str, ...]
+    columns: tuple[str, ...]
 
 
 def read_scores(path: str | Path, column_map: ColumnMap | None = None) -> SuppliedScores:
@@ -50,19 +53,19 @@ def read_scores(path: str | Path, column_map: ColumnMap | None = None) -> Suppli
             for (score, threshold), column in _sources(table, roles, notes).items()
         )
     long = _without_reference_panel(table, long, notes).astype({"threshold": float})
-    return SuppliedScores(name, _one_value_each(name, long.dropna(subset="raw")), tuple(notes))
+    long = _one_value_each(name, long.dropna(subset="raw"))
+    return SuppliedScores(name, long, tuple(notes), tuple(table.cells.columns))
 
 
 def _raw(table: TextTable, column: str, column_map: ColumnMap) -> pd.Series:
-    missing = column_map.missing.get(column, ())
-    return pd.Series(
-        values.numbers(table, column, decimal=column_map.decimal, missing=missing), table.cells.index
-    )
+    return pd.Series(CellParser(table, column_map).parse(column, "score"), table.cells.index)
 
 
 def _sources(table: TextTable, roles: dict[str, str], notes: list[str]) -> Sources:
     stem = re.sub(r"(\.(gz|txt|csv|tsv|xlsx|sscore|profile|best|all[._]score))+$", "", table.name)
-    free = [column for column in table.cells.columns if column not in roles]
+    free = [
+        column for column in table.cells.columns if column not in roles and not _OUTCOME.fullmatch(column)
+    ]
     if table.find("CNT2") and (column := table.find("SCORESUM", "SCORE")):
         return {(stem, None): column}
     if (in_regression := table.find("In_Regression")) and len(free) > 1:

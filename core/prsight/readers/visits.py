@@ -52,6 +52,7 @@ def read_sheet(table: TextTable, column_map: ColumnMap) -> Sheet:
     rows = len(table.cells)
     table, left_out = people.data_rows(table, sources["participant_id"])
     parser = CellParser(table, column_map)
+    parser.notes += _column_notes(table, roles, sources, column_map)
     ids = people.person_ids(table, sources.pop("participant_id"), sources.pop("family_id", None))
     parsed = {role: parser.parse(column, role) for role, column in sources.items()}
     known = {role: parsed.pop(role) for role in list(parsed) if columns.is_field(role)}
@@ -63,6 +64,24 @@ def read_sheet(table: TextTable, column_map: ColumnMap) -> Sheet:
     return Sheet(
         table.name, roles, fields, pd.DataFrame(parsed, table.cells.index), rows, left_out, parser.notes
     )
+
+
+def _column_notes(
+    table: TextTable, roles: Mapping[str, str], sources: Mapping[str, str], column_map: ColumnMap
+) -> list[str]:
+    """Choices of column that the user may not expect."""
+    notes = []
+    id_column = sources["participant_id"]
+    is_declared = id_column in columns.matching(column_map.columns, list(roles)).values()
+    if not is_declared and columns.squeezed(id_column) != "participantid":
+        notes.append(f'Participants are identified by "{id_column}".')
+        if columns.squeezed(id_column) == "id":
+            others = [column for column, role in roles.items() if not columns.is_field(role)]
+            people.check_not_row_numbers(table, id_column, others, sources.get("sex"))
+    for column, role in roles.items():
+        if columns.squeezed(column).startswith("apoe") and not columns.is_field(role):
+            notes.append(f'"{column}" is not used as APOE, which needs both alleles or the two SNPs.')
+    return notes
 
 
 def _sources(table: TextTable, roles: Mapping[str, str]) -> dict[str, str]:
