@@ -16,7 +16,7 @@ study = scope.study
 
 kit.answer(
     "One HTML file that works offline and prints well, with figures, tables, methods and scoring files. "
-    f"It holds no ID and no single person's data, and no count below {MIN_CELL}."
+    f"It holds no ID and no single person's data, and withholds counts below {MIN_CELL}."
 )
 with kit.explained(scope):
     pins = read_pins(study)

@@ -73,7 +73,9 @@ def map_tasks(function: Callable[[T], R], items: Iterable[T], *, processes: bool
         pool = get_reusable_executor(count, timeout=30, env=_ONE_THREAD, initializer=_end_with_parent)
         yield from _in_order(pool, function, items, 4 * count)
     else:
-        with threadpool_limits(1), ThreadPoolExecutor(count) as threads:
+        # BLAS's limit holds for the whole process, but OpenMP's for one thread only.
+        threads = ThreadPoolExecutor(count, initializer=threadpool_limits, initargs=(1, "openmp"))
+        with threadpool_limits(1), threads:
             yield from _in_order(threads, function, items, 2 * count)
 
 

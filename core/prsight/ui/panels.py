@@ -17,6 +17,7 @@ from prsight.views.panel import Panel, Scope, View
 from prsight.views.pins import pin_of, read_pins, toggle_pin
 
 ROWS_SHOWN = 1000
+_ROWS_WITHOUT_SCROLLING = 30
 CHART = {"displaylogo": False, "displayModeBar": False}
 
 
@@ -70,7 +71,7 @@ def _draw(scope: Scope, view: View, options: dict[str, Any], panel: Panel, on_se
         if panel.caption:
             words.caption(panel.caption)
         if panel.notes:
-            words.caption(" ".join(panel.notes))
+            words.caption(panel.footnote)
         _actions(scope, view, options, panel, key)
         if panel.table is not None:
             table(panel.table)
@@ -95,7 +96,7 @@ def _actions(scope: Scope, view: View, options: dict[str, Any], panel: Panel, ke
             marks: dict[str, Any] = {"simulated": bool(study.simulated), "protocol": scope.selection.protocol}
             download("Data as CSV", lambda: to_csv(marked(data, **marks)), f"{name}.csv", key=f"csv-{key}")
         if panel.figure is not None:
-            caption = " ".join([f"{context_line(scope)}.", panel.caption, *panel.notes])
+            caption = " ".join([f"{context_line(scope)}.", panel.caption, panel.footnote])
             st.html(
                 f'<span data-name="{name}" data-answer="{html.escape(panel.answer)}" '
                 f'data-caption="{html.escape(caption)}">'
@@ -117,6 +118,14 @@ def table(frame: pd.DataFrame) -> None:
         column: st.column_config.NumberColumn(format="%,.0f" if values.abs().median() >= 100 else "%.3g")
         for column, values in shown.select_dtypes("float").items()
     }
-    st.dataframe(shown, hide_index=True, column_config=formats, placeholder="")
+    formats |= dict.fromkeys(shown.select_dtypes("integer"), st.column_config.NumberColumn(format="%,d"))
+    is_short = len(shown) <= _ROWS_WITHOUT_SCROLLING
+    st.dataframe(
+        shown,
+        hide_index=True,
+        column_config=formats,
+        placeholder="",
+        height="content" if is_short else "auto",
+    )
     if len(frame) > ROWS_SHOWN:
         words.caption(f"The first {ROWS_SHOWN:,} of {len(frame):,} rows.")

@@ -12,6 +12,8 @@ from prsight.analyses.selection import Selection
 from prsight.errors import InputError
 from prsight.study.store import Study
 
+_LEFT_OUT = "Left out: "
+
 
 @dataclass(frozen=True)
 class Scope:
@@ -52,6 +54,15 @@ class Panel:
     table: pd.DataFrame | None = None
     caption: str = ""
     notes: Sequence[str] = ()
+
+    @property
+    def footnote(self) -> str:
+        """The notes as one paragraph, with all who were left out in one sentence."""
+        left_out = [
+            note.removeprefix(_LEFT_OUT).rstrip(".") for note in self.notes if note.startswith(_LEFT_OUT)
+        ]
+        others = [note for note in self.notes if not note.startswith(_LEFT_OUT)]
+        return " ".join([*others, *([f"{_LEFT_OUT}{'; '.join(left_out)}."] if left_out else [])])
 
 
 @dataclass(frozen=True)
