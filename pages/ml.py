@@ -4,7 +4,7 @@ import streamlit as st
 
 from prsight import jobs
 from prsight.analyses.ml_design import LARGEST_PANEL, make_design, panel_choices
-from prsight.analyses.ml_outcomes import outcome_name, outcomes_of
+from prsight.analyses.ml_outcomes import AMYLOID, POSITIVE, outcome_name, outcomes_of
 from prsight.analyses.ml_results import FIRST_COMPARISON, find_comparison, scored_outcome, shown_outcome
 from prsight.labels import score_label
 from prsight.ml.datasets import ENCODINGS
@@ -89,6 +89,8 @@ with kit.explained(scope):
     if section == "run":
         run_controls(scope, outcome)
     else:
+        if section == "roc" and outcome == AMYLOID:
+            outcome = POSITIVE  # A curve needs a yes or no, and this is amyloid PET's.
         running = [job for job in jobs.running(scope.study.path) if job.verb == "compare"]
         if running:
             kit.job_control(scope, "Compare", "compare", live=True, **running[0].params)
