@@ -45,7 +45,12 @@ with kit.explained(scope):
         with row:
             first = views.telling_feature(explanation)
             options["feature"] = kit.choice(
-                "Feature", explanation.layout.names, key="feature", default=first, **compact | {"width": 150}
+                "Feature",
+                explanation.layout.names,
+                key="feature",
+                default=first,
+                label_visibility="collapsed",
+                width=150,
             )
     panel = kit.show(scope, VIEWS[section][1], **options)
     if panel and panel.table is not None and section == "importance":

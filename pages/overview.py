@@ -8,7 +8,7 @@ from prsight.views import overview
 from prsight.views.panel import view_named
 
 # The first three that apply to the study are shown: the question, its page, its view and that view's options.
-FINDINGS = (
+FINDINGS: tuple[tuple[str, str, str, dict[str, bool]], ...] = (
     ("Does the score add to age and APOE?", "risk", "risk_value.gain", {}),
     ("Do higher scores go with dementia?", "odds", "odds.ratios", {"every_score": False}),
     ("Does machine learning do better?", "ml", "ml_ladder.ladder", {}),

@@ -1,10 +1,10 @@
 import streamlit as st
 
 from prsight.analyses.training_results import trained_run
-from prsight.labels import domain_label
 from prsight.protocols import HELD_OUT
 from prsight.ui import kit
-from prsight.views import protocols, scan
+from prsight.ui.components import choose_component
+from prsight.views import protocols
 
 scope = kit.open_page("Held-out or as published")
 
@@ -20,13 +20,5 @@ else:
     with kit.explained(scope):
         run = trained_run(scope.study, HELD_OUT.name)
         with controls:
-            component = kit.choice(
-                "Component",
-                run.settings.domains,
-                key="component",
-                default=scan.default_component(scope, run),
-                names=domain_label,
-                label_visibility="collapsed",
-                width=185,
-            )
+            component = choose_component(scope, run)
         kit.show(scope, protocols.side_by_side, component=component)

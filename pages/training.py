@@ -5,8 +5,8 @@ import streamlit as st
 import prsight
 from prsight.analyses.training_results import trained_run
 from prsight.exports import file_stem
-from prsight.labels import domain_label
 from prsight.ui import kit
+from prsight.ui.components import choose_component
 from prsight.views import scan, split, training
 
 WHOLE_RUN = {
@@ -35,15 +35,7 @@ with kit.explained(scope):
     with st.container(horizontal=True):
         section = kit.sections(TITLES)
         if section in ONE_COMPONENT:
-            component = kit.choice(
-                "Component",
-                run.settings.domains,
-                key="component",
-                default=scan.default_component(scope, run),
-                names=domain_label,
-                label_visibility="collapsed",
-                width=185,
-            )
+            component = choose_component(scope, run)
         place = st.container(width="content")
 
     if section in WHOLE_RUN:

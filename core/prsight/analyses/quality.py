@@ -80,7 +80,9 @@ def _score_count(study: Study, name: str) -> str:
 def missingness(study: Study) -> pd.DataFrame:
     """For each column that has any value: the people, and for visit columns the visits, with one."""
     people = study.participants
-    rows = [(column, int(people[column].count()), None) for column in _PERSON_COLUMNS]
+    rows: list[tuple[object, ...]] = [
+        (column, int(people[column].count()), None) for column in _PERSON_COLUMNS
+    ]
     if study.has("visits"):
         columns = ["age", "diagnosis", *study.measures]
         per_person = ", ".join(f"count({quote(column)}) AS c{i}" for i, column in enumerate(columns))

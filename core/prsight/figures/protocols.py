@@ -17,7 +17,8 @@ _RATIO_TICKS = (0.1, 0.25, 0.5, 0.7, 1, 1.4, 2, 3, 5, 10, 20, 50)
 def side_by_side(tables: Mapping[str, pd.DataFrame], score: str, y: str, *, ratio: bool) -> go.Figure:
     """`tables` are by protocol, with split, score, estimate, ci_low and ci_high."""
     figure = new_figure(y=y, height=350)
-    ticks, labels = [], []
+    ticks: list[float] = []
+    labels: list[str] = []
     for panel, (protocol, table) in enumerate(tables.items()):
         start = panel * (len(SPLITS) + _GAP)
         places = {split: start + step for step, split in enumerate(SPLITS)}

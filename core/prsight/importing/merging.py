@@ -33,7 +33,7 @@ class Merger:
             differs = values[given] != values[kept]
         if differs.any():
             raise self._disagreement(name, values, kept[differs][0], given[differs][0], int(differs.sum()))
-        return np.append(values, np.array([np.nan if is_number else None]))[first]
+        return np.asarray(np.append(values, np.array([np.nan if is_number else None]))[first])
 
     def _disagreement(self, name: str, values: np.ndarray, one: int, other: int, count: int) -> InputError:
         first, second = self.rows.iloc[one], self.rows.iloc[other]

@@ -95,7 +95,7 @@ def _visit_of_rows(rows: pd.DataFrame, is_timeless: np.ndarray) -> np.ndarray:
     number = np.full(len(slots), -1)
     number[ordered.index] = np.arange(len(ordered))
     first_visit = np.searchsorted(ordered["person"], rows["person"])
-    return np.where(is_timeless, first_visit, number[slot])
+    return np.asarray(np.where(is_timeless, first_visit, number[slot]))
 
 
 def _check_no_case_is_lost(sheets: list[Sheet], rows: pd.DataFrame, group: np.ndarray) -> None:

@@ -79,7 +79,9 @@ def _section(settings: dict[str, Any], name: str, kind: type) -> dict[str, Any]:
     section = settings.get(name, {})
     if not isinstance(section, dict):
         raise InputError(f"{name} must be a section that starts with [{name}].")
-    expected = {str: "text in quotes", list: "a list such as [-9]", dict: "a table in braces"}[kind]
+    expected = {"str": "text in quotes", "list": "a list such as [-9]", "dict": "a table in braces"}[
+        kind.__name__
+    ]
     for key, value in section.items():
         if not isinstance(value, kind):
             raise InputError(

@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from prsight import jobs
+from prsight.errors import PRSightError
 from prsight.study.files import MANIFEST, digest_of
 from prsight.ui import words
 
@@ -36,8 +37,15 @@ def start_or_watch(
         words.problem(job.message)
     elif job and job.state == "stopped":
         words.caption("The last run was stopped. Starting it again picks up what it had stored.")
-    st.button(label, key=key, type="primary", on_click=lambda: jobs.start(path, verb, **params))
+    st.button(label, key=key, type="primary", on_click=_start, args=(path, verb, params))
     return job
+
+
+def _start(path: Path, verb: str, params: dict[str, Any]) -> None:
+    try:
+        jobs.start(path, verb, **params)
+    except (PRSightError, OSError) as error:
+        words.problem(f"This could not be started. {error}")
 
 
 def _watch_job(path: Path, seen: jobs.Job, key: str, live: bool) -> None:
