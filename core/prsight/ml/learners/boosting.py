@@ -36,4 +36,4 @@ def boosted_trees(problem: Problem, settings: Sequence[Setting]) -> Floats:
     fit = fit_booster(problem, max(settings, key=lambda setting: setting["n_estimators"]))
     stages = [(0, setting["n_estimators"]) for setting in settings]
     predictions = [fit.booster.inplace_predict(problem.new, iteration_range=stage) for stage in stages]
-    return fit.centre + fit.scale * np.array(predictions, dtype=float)
+    return np.asarray(fit.centre + fit.scale * np.array(predictions, dtype=float))

@@ -1,4 +1,4 @@
-"""A regression tree on binned columns: scikit-learn's sorts at every node, and its forests took 15x as long.
+"""A regression tree on binned columns: scikit-learn's sorts at every node, and its forests are too slow here.
 
 For a 0/1 outcome, squared error picks the same splits as Gini impurity, so this is a classifier too.
 """
