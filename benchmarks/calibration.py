@@ -16,9 +16,9 @@ import numpy as np
 import pandas as pd
 
 import prsight
-from prsight.analyses.optimism import odds_by_split, variance_by_split
 from prsight.analyses.selection import Selection
-from prsight.analyses.training_results import trained_run
+from prsight.analyses.training.optimism import odds_by_split, variance_by_split
+from prsight.analyses.training.results import trained_run
 from prsight.errors import NotEstimable
 from prsight.protocols import PROTOCOLS
 from prsight.study.genotypes import read_dosages

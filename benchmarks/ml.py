@@ -11,10 +11,10 @@ from joblib.externals.loky import get_reusable_executor
 import prsight
 from benchmarks.harness import PRSIGHT, Measurement, timed
 from benchmarks.ml_reference import plain_split
-from prsight.analyses.ml_cohort import assemble
-from prsight.analyses.ml_design import make_design
-from prsight.analyses.ml_outcomes import AMYLOID, resolve_outcomes
-from prsight.analyses.ml_runs import run_comparison
+from prsight.analyses.ml.cohort import assemble
+from prsight.analyses.ml.design import make_design
+from prsight.analyses.ml.outcomes import AMYLOID, resolve_outcomes
+from prsight.analyses.ml.runs import run_comparison
 from prsight.ml.catalogue import choose_models
 from prsight.ml.plan import plan_arms
 from prsight.parallel import worker_count

@@ -15,9 +15,9 @@ import pandas as pd
 
 import prsight
 from benchmarks.harness import Measurement
-from prsight.analyses.ml_cohort import assemble
-from prsight.analyses.ml_design import make_design
-from prsight.analyses.ml_outcomes import AMYLOID, POSITIVE
+from prsight.analyses.ml.cohort import assemble
+from prsight.analyses.ml.design import make_design
+from prsight.analyses.ml.outcomes import AMYLOID, POSITIVE
 from prsight.ml.catalogue import FIRST_MODELS, choose_models
 from prsight.ml.cohort import E4, Cohort
 from prsight.ml.comparison import Contest, SplitTask, run_split

@@ -8,7 +8,8 @@ import pandas as pd
 import prsight
 from benchmarks.harness import Measurement, Timing, timed
 from benchmarks.trajectories import SCORES, write_for_r
-from prsight.analyses.selection import Selection, evaluate
+from prsight.analyses.evaluation import evaluate
+from prsight.analyses.selection import Selection
 from prsight.parallel import worker_count
 from prsight.study.store import Study
 
@@ -17,10 +18,11 @@ from prsight.study.store import Study
 OURS = f"""
 import sys, time
 import numpy as np, statsmodels.discrete.discrete_model
-from prsight.analyses.odds import odds_ratios
-from prsight.analyses.selection import Selection, evaluate
-from prsight.analyses.survival import hazard_ratios
-from prsight.analyses.trajectories import trajectory_grid
+from prsight.analyses.dementia.odds import odds_ratios
+from prsight.analyses.selection import Selection
+from prsight.analyses.evaluation import evaluate
+from prsight.analyses.dementia.survival import hazard_ratios
+from prsight.analyses.trajectories.grid import trajectory_grid
 from prsight.outcomes.pair_counts import count_below
 from prsight.study.store import Study
 count_below(*[np.zeros(0, np.intp)] * 4, 1)

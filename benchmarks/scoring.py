@@ -9,7 +9,8 @@ import pandas as pd
 
 import prsight
 from benchmarks.harness import PRSIGHT, Measurement, timed
-from prsight.analyses.selection import Selection, score_values
+from prsight.analyses.score_values import score_values
+from prsight.analyses.selection import Selection
 from prsight.simulate.files import write_cohort
 
 REPEATS = 3

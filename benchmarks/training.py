@@ -10,7 +10,7 @@ import pandas as pd
 
 import prsight
 from benchmarks.harness import PRSIGHT, Measurement, timed
-from prsight.analyses.discovery import apoe_alleles, discovery_sample
+from prsight.analyses.training.discovery import apoe_alleles, discovery_sample
 from prsight.endophenotype.settings import TrainingSettings
 from prsight.simulate.files import CohortFiles, write_cohort
 from prsight.study.store import Study

@@ -7,8 +7,9 @@ import pandas as pd
 
 import prsight
 from benchmarks.harness import Measurement, timed
-from prsight.analyses.repeated import GRID_MEASURES, followed_measures
-from prsight.analyses.selection import Selection, evaluate
+from prsight.analyses.evaluation import evaluate
+from prsight.analyses.selection import Selection
+from prsight.analyses.trajectories.repeated import GRID_MEASURES, followed_measures
 from prsight.endophenotype.markers import prepare_measure
 from prsight.parallel import worker_count
 from prsight.study.store import Study
@@ -18,7 +19,7 @@ SCORES = ("PRS_A", "PRS_T", "PRS_N", "PRS_V", "PRS_AT", "PRS_ATNV")
 OURS = f"""
 import sys, time
 from prsight.analyses.selection import Selection
-from prsight.analyses.trajectories import trajectory_grid
+from prsight.analyses.trajectories.grid import trajectory_grid
 from prsight.study.store import Study
 start = time.perf_counter()
 table = trajectory_grid(Study.open(sys.argv[1]), Selection(), {SCORES}).table

@@ -1,7 +1,7 @@
 import streamlit as st
 
-from prsight.analyses.training_plan import plan_training
-from prsight.analyses.training_results import check_trainable, trained_runs
+from prsight.analyses.training.plan import plan_training
+from prsight.analyses.training.results import check_trainable, trained_runs
 from prsight.endophenotype.settings import MOST_BOOTSTRAPS, TrainingSettings, parse_thresholds
 from prsight.errors import InputError
 from prsight.labels import format_threshold

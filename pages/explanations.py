@@ -4,10 +4,10 @@ from typing import Any
 
 import streamlit as st
 
-from prsight.analyses.ml_explain import stored_explanation
-from prsight.analyses.ml_importance import KINDS
-from prsight.analyses.ml_outcomes import outcome_name, outcomes_of
-from prsight.analyses.ml_results import find_comparison, shown_outcome
+from prsight.analyses.ml.explain import stored_explanation
+from prsight.analyses.ml.importance import KINDS
+from prsight.analyses.ml.outcomes import outcome_name, outcomes_of
+from prsight.analyses.ml.results import find_comparison, shown_outcome
 from prsight.protocols import protocol_named
 from prsight.ui import kit
 from prsight.views import ml_explanations as views

@@ -3,9 +3,9 @@
 import streamlit as st
 
 from prsight import jobs
-from prsight.analyses.ml_design import LARGEST_PANEL, make_design, panel_choices
-from prsight.analyses.ml_outcomes import AMYLOID, POSITIVE, outcome_name, outcomes_of
-from prsight.analyses.ml_results import FIRST_COMPARISON, find_comparison, scored_outcome, shown_outcome
+from prsight.analyses.ml.design import LARGEST_PANEL, make_design, panel_choices
+from prsight.analyses.ml.outcomes import AMYLOID, POSITIVE, outcome_name, outcomes_of
+from prsight.analyses.ml.results import FIRST_COMPARISON, find_comparison, scored_outcome, shown_outcome
 from prsight.labels import score_label
 from prsight.ml.datasets import ENCODINGS
 from prsight.ui import kit

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from prsight.analyses.odds import QUANTILE_COUNTS
+from prsight.analyses.dementia.odds import QUANTILE_COUNTS
 from prsight.ui import kit
 from prsight.views import odds
 

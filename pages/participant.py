@@ -1,11 +1,11 @@
 import streamlit as st
-from prsight.views.ml_explanations import waterfall
 
 from prsight.analyses.participant import find_people
-from prsight.analyses.repeated import default_measure, followed_measures
+from prsight.analyses.trajectories.repeated import default_measure, followed_measures
 from prsight.labels import measure_name
 from prsight.ui import kit
 from prsight.views import participant
+from prsight.views.ml_explanations import waterfall
 
 SECTIONS = {
     "profile": "Profile",

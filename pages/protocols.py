@@ -1,6 +1,6 @@
 import streamlit as st
 
-from prsight.analyses.training_results import trained_run
+from prsight.analyses.training.results import trained_run
 from prsight.protocols import HELD_OUT
 from prsight.ui import kit
 from prsight.ui.components import choose_component

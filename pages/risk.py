@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from prsight.analyses.risk import HORIZONS
+from prsight.analyses.dementia.risk import HORIZONS
 from prsight.analyses.selection import has_apoe
 from prsight.labels import SUBSETS
 from prsight.ui import kit

@@ -3,7 +3,7 @@ from dataclasses import replace
 import streamlit as st
 
 import prsight
-from prsight.analyses.training_results import trained_run
+from prsight.analyses.training.results import trained_run
 from prsight.exports import file_stem
 from prsight.ui import kit
 from prsight.ui.components import choose_component

@@ -1,6 +1,6 @@
 import streamlit as st
 
-from prsight.analyses.repeated import default_measure, followed_measures
+from prsight.analyses.trajectories.repeated import default_measure, followed_measures
 from prsight.labels import measure_name
 from prsight.ui import kit
 from prsight.views import trajectories

@@ -8,18 +8,19 @@ import pytest
 
 import prsight
 from prsight import Selection, Study
-from prsight.analyses.ml_cohort import assemble
-from prsight.analyses.ml_comparison import ladder_table
-from prsight.analyses.ml_design import make_design
-from prsight.analyses.ml_explain import person_shap, stored_explanation
-from prsight.analyses.ml_importance import importance_table
-from prsight.analyses.ml_results import (
+from prsight.analyses.evaluation import evaluate
+from prsight.analyses.ml.cohort import assemble
+from prsight.analyses.ml.comparison import ladder_table
+from prsight.analyses.ml.design import make_design
+from prsight.analyses.ml.explain import person_shap, stored_explanation
+from prsight.analyses.ml.importance import importance_table
+from prsight.analyses.ml.results import (
     comparison_settings,
     find_comparison,
     latest_comparison,
     scored_outcome,
 )
-from prsight.analyses.selection import evaluate, score_values
+from prsight.analyses.score_values import score_values
 from prsight.errors import InputError, NotApplicable, NotComputed, NotEstimable, PRSightError
 from prsight.ml import comparison as one_split
 from prsight.study.draft import Draft

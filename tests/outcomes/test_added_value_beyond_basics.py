@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import prsight
-from prsight.analyses.clinic import Patients
-from prsight.analyses.risk import added_value
+from prsight.analyses.dementia.clinic import Patients
+from prsight.analyses.dementia.risk import added_value
 from prsight.analyses.selection import Selection
 
 

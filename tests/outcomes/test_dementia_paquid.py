@@ -6,13 +6,13 @@ import pytest
 from dementia_cohorts import ask_r, by_years, simulate
 from numpy.testing import assert_allclose
 
-from prsight.analyses.clinic import Patients
-from prsight.analyses.odds import odds_table, quantile_odds
-from prsight.analyses.onset import onset_prediction
-from prsight.analyses.risk import added_value, risk_groups
+from prsight.analyses.dementia.clinic import Patients
+from prsight.analyses.dementia.odds import odds_table, quantile_odds
+from prsight.analyses.dementia.onset import onset_prediction
+from prsight.analyses.dementia.risk import added_value, risk_groups
+from prsight.analyses.dementia.survival import hazard_check, hazard_table
+from prsight.analyses.dementia.survival_curves import survival_curves
 from prsight.analyses.selection import Selection
-from prsight.analyses.survival import hazard_check, hazard_table
-from prsight.analyses.survival_curves import survival_curves
 from prsight.outcomes.cox import fit_cox
 from prsight.outcomes.folds import Folds
 from prsight.outcomes.risk_models import absolute_risk, step_hazards

@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 from dementia_cohorts import simulate, study_of
 
-from prsight.analyses.clinic import Patients
-from prsight.analyses.odds import odds_table
-from prsight.analyses.onset import onset_prediction
-from prsight.analyses.risk import risk_groups
+from prsight.analyses.dementia.clinic import Patients
+from prsight.analyses.dementia.odds import odds_table
+from prsight.analyses.dementia.onset import onset_prediction
+from prsight.analyses.dementia.risk import risk_groups
+from prsight.analyses.dementia.survival import hazard_table
+from prsight.analyses.dementia.survival_curves import survival_curves
 from prsight.analyses.selection import Selection
-from prsight.analyses.survival import hazard_table
-from prsight.analyses.survival_curves import survival_curves
 from prsight.study.scores import Form, ScoreSet, save_scores
 
 HELD_OUT, PUBLISHED = Selection("score"), Selection("score", protocol="as-published")

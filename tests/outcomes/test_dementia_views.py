@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from dementia_cohorts import simulate, study_of
 
-from prsight.analyses.amyloid import amyloid_tests
-from prsight.analyses.clinic import Patients
-from prsight.analyses.odds import odds_table
-from prsight.analyses.risk import risk_groups
+from prsight.analyses.dementia.amyloid import amyloid_tests
+from prsight.analyses.dementia.clinic import Patients
+from prsight.analyses.dementia.odds import odds_table
+from prsight.analyses.dementia.risk import risk_groups
+from prsight.analyses.dementia.survival import hazard_table
 from prsight.analyses.selection import Selection
-from prsight.analyses.survival import hazard_table
 from prsight.errors import NotApplicable, NotEstimable, PRSightError
 from prsight.views import amyloid, odds, onset, risk, risk_value, survival, survival_curves
 from prsight.views.panel import Scope

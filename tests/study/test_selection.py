@@ -5,7 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import prsight
-from prsight.analyses.selection import Selection, evaluate, score_values
+from prsight.analyses.evaluation import evaluate
+from prsight.analyses.score_values import score_values
+from prsight.analyses.selection import Selection
 from prsight.errors import NotApplicable, NotComputed
 from prsight.outcomes.scaling import scale_score
 from prsight.study.scores import set_table

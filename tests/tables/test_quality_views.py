@@ -6,9 +6,10 @@ import pytest
 from table_files import VISITS, write, write_bed
 
 import prsight
+from prsight.analyses.evaluation import evaluate
 from prsight.analyses.quality import missingness
 from prsight.analyses.quality_flow import participant_flow
-from prsight.analyses.selection import Selection, evaluate
+from prsight.analyses.selection import Selection
 from prsight.errors import NotApplicable
 from prsight.views import quality, quality_genetics
 from prsight.views.panel import Scope, View

@@ -4,8 +4,9 @@ import pytest
 from table_files import VISITS, write
 
 import prsight
+from prsight.analyses.evaluation import evaluate
 from prsight.analyses.quality import import_notes
-from prsight.analyses.selection import Selection, evaluate
+from prsight.analyses.selection import Selection
 from prsight.errors import InputError, StudyError
 from prsight.readers.supplied_scores import read_scores
 from prsight.study.scores import score_names, set_of

@@ -8,10 +8,12 @@ import pandas as pd
 import pytest
 
 import prsight
-from prsight.analyses import fitting
-from prsight.analyses.optimism import odds_by_split, variance_by_split
-from prsight.analyses.selection import Selection, evaluate, score_values
-from prsight.analyses.training_results import trained_run, weights_table
+from prsight.analyses.evaluation import evaluate
+from prsight.analyses.score_values import score_values
+from prsight.analyses.selection import Selection
+from prsight.analyses.training import fitting
+from prsight.analyses.training.optimism import odds_by_split, variance_by_split
+from prsight.analyses.training.results import trained_run, weights_table
 from prsight.errors import InputError, NotApplicable
 from prsight.parallel import workers
 from prsight.simulate.files import write_cohort
@@ -257,7 +259,7 @@ def test_false_hits_dilute_apoe_unless_they_are_shrunk(null_study):
 
 
 def test_ridge_tames_a_refit_with_many_snps(null_study):
-    from prsight.analyses.training import build_scores
+    from prsight.analyses.training.run import build_scores
 
     settings = replace(trained_run(null_study, "held-out").settings, keep_frequency=0.05, thresholds=(0.1,))
     settings = replace(settings, markers=settings.markers[:2], bootstraps=5)

@@ -4,7 +4,7 @@ import pytest
 
 import prsight
 from prsight.analyses.selection import Selection
-from prsight.analyses.training_results import trained_run
+from prsight.analyses.training.results import trained_run
 from prsight.errors import NotComputed, NotEstimable
 from prsight.views import protocols, scan, split, training
 from prsight.views.panel import Scope

@@ -7,9 +7,10 @@ import pytest
 
 import prsight
 from dashboard import answers, exceptions, new_tab, serving, settle, visit
-from prsight.analyses.selection import Selection, evaluate
-from prsight.analyses.trajectories import trajectory_grid, trajectory_table
-from prsight.analyses.trajectory_groups import group_trajectories
+from prsight.analyses.evaluation import evaluate
+from prsight.analyses.selection import Selection
+from prsight.analyses.trajectories.grid import trajectory_grid, trajectory_table
+from prsight.analyses.trajectories.groups import group_trajectories
 from prsight.errors import InputError, NotApplicable, NotEstimable
 from prsight.views import trajectories
 from prsight.views.panel import Scope

@@ -9,7 +9,9 @@ from numpy.testing import assert_allclose
 from weights_support import HEADER, Scored, random_calls, scored, study_of, weights_file, write_vcf
 
 import prsight
-from prsight.analyses.selection import Selection, evaluate, score_values
+from prsight.analyses.evaluation import evaluate
+from prsight.analyses.score_values import score_values
+from prsight.analyses.selection import Selection
 from prsight.cli.main import main
 from prsight.errors import InputError, NotApplicable
 from prsight.simulate.files import write_cohort

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from weights_support import HEADER, random_calls, scored, study_of, weights_file
 
-from prsight.analyses.scoring_match import at_position
+from prsight.analyses.scoring.match import at_position
 from prsight.errors import InputError
 from prsight.study.store import Study
 

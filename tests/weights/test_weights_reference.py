@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from weights_support import Scored, random_calls, scored, study_of, weights_file
 
 import prsight
-from prsight.analyses.scoring import match_published
+from prsight.analyses.scoring.apply import match_published
 from prsight.errors import InputError
 from prsight.genetics.published import alzheimer_variants
 

@@ -7,7 +7,8 @@ from numpy.testing import assert_allclose
 from weights_support import people, random_calls, scored, study_of, weights_file
 
 import prsight
-from prsight.analyses.selection import Selection, score_values
+from prsight.analyses.score_values import score_values
+from prsight.analyses.selection import Selection
 from prsight.errors import InputError
 from prsight.readers.weights import read_weights
 from prsight.study.schema import THRESHOLDS

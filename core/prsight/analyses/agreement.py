@@ -6,9 +6,10 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
-from prsight.analyses.dementia import ever_dementia, narrow, noting, require_diagnoses
+from prsight.analyses.dementia.cohort import ever_dementia, narrow, noting, require_diagnoses
+from prsight.analyses.evaluation import Evaluation, evaluate
 from prsight.analyses.ratios import compared_scores, usable_scores
-from prsight.analyses.selection import Evaluation, Selection, evaluate
+from prsight.analyses.selection import Selection
 from prsight.errors import InputError, NotApplicable, NotEstimable
 from prsight.labels import score_label
 from prsight.outcomes.effects import Z_95

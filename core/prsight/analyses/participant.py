@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from prsight.analyses.ratios import usable_scores
-from prsight.analyses.repeated import observations, participant_ids
-from prsight.analyses.selection import Selection, has_apoe, score_values, selected_score
-from prsight.analyses.trajectory_groups import GroupTrajectories, group_trajectories
+from prsight.analyses.score_values import score_values
+from prsight.analyses.selection import Selection, has_apoe, selected_score
+from prsight.analyses.trajectories.groups import GroupTrajectories, group_trajectories
+from prsight.analyses.trajectories.repeated import observations, participant_ids
 from prsight.errors import InputError
 from prsight.study.scores import APOE_ALONE, score_names, set_of
 from prsight.study.store import Study, parquet_source

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from prsight.analyses.participant import person_row
-from prsight.analyses.selection import Selection, form_of, score_values, selected_score
+from prsight.analyses.score_values import score_values
+from prsight.analyses.selection import Selection, form_of, selected_score
 from prsight.errors import NotApplicable, NotEstimable
 from prsight.genetics.published import alzheimer_variants
 from prsight.labels import score_label

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from prsight.analyses.selection import Selection, in_subset, score_values, selected_score
+from prsight.analyses.score_values import score_values
+from prsight.analyses.selection import Selection, in_subset, selected_score
 from prsight.errors import NotApplicable, NotComputed, NotEstimable
 from prsight.importing.identifiers import NO_SAMPLE, NO_VISITS
 from prsight.labels import score_label, subset_label

@@ -6,8 +6,9 @@ from math import nan
 
 import pandas as pd
 
-from prsight.analyses.dementia import Cohort, describe_covariates
-from prsight.analyses.selection import Selection, has_apoe, score_values, selected_score
+from prsight.analyses.dementia.cohort import Cohort, describe_covariates
+from prsight.analyses.score_values import score_values
+from prsight.analyses.selection import Selection, has_apoe, selected_score
 from prsight.errors import InputError, NotEstimable
 from prsight.outcomes.effects import Effect, Floats, require_variation
 from prsight.study.scores import APOE_ALONE, score_names

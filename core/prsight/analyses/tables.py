@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from prsight.analyses.selection import Selection, default_score, in_subset, score_values
+from prsight.analyses.score_values import score_values
+from prsight.analyses.selection import Selection, default_score, in_subset
 from prsight.errors import InputError
 from prsight.exports import marked
 from prsight.study.scores import score_names, set_table, sets_under
@@ -16,12 +17,12 @@ from prsight.study.store import Study, StudyLike, as_study
 _TABLES = {
     "participants": ("tables", "participant_table", False),
     "scores": ("tables", "score_table", False),
-    "odds": ("odds", "odds_table", False),
-    "hazard": ("survival", "hazard_table", False),
-    "trajectories": ("trajectories", "trajectory_table", True),
-    "gwas": ("training", "gwas_parts", False),
-    "ladder": ("ml_comparison", "ladder_table", True),
-    "importance": ("ml_importance", "importance_table", True),
+    "odds": ("dementia.odds", "odds_table", False),
+    "hazard": ("dementia.survival", "hazard_table", False),
+    "trajectories": ("trajectories.grid", "trajectory_table", True),
+    "gwas": ("training.run", "gwas_parts", False),
+    "ladder": ("ml.comparison", "ladder_table", True),
+    "importance": ("ml.importance", "importance_table", True),
 }
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from prsight.analyses.survival import HazardCheck
-from prsight.analyses.survival_curves import GroupCurve, SurvivalCurves
+from prsight.analyses.dementia.survival import HazardCheck
+from prsight.analyses.dementia.survival_curves import GroupCurve, SurvivalCurves
 from prsight.figures.calibration import error_bars, reference_line, stripes
 from prsight.figures.style import GROUP_COLOURS, GROUP_NAMES, new_figure, plain, score_colour, translucent
 from prsight.labels import score_label

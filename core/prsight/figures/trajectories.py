@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from prsight.analyses.trajectory_groups import GroupTrajectories
+from prsight.analyses.trajectories.groups import GroupTrajectories
 from prsight.figures.cells import cell_axis, cells
 from prsight.figures.style import GROUP_COLOURS, GROUP_NAMES, new_figure, plain, translucent
 from prsight.labels import format_p, measure_label, measure_name, score_label, short_score_label

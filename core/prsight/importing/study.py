@@ -68,7 +68,7 @@ def import_study(
         )
     if not draft.study.has("genotypes"):
         return draft.study
-    from prsight.analyses.scoring import refresh_scores
+    from prsight.analyses.scoring.apply import refresh_scores
 
     progress(0.9, "Applying published scores")
     return refresh_scores(draft.study)
@@ -169,7 +169,7 @@ def _stage_genotypes(
 
 def _outside_scores(study: Study) -> list[str]:
     """The scores that come from someone else's GWAS, including those that this import is about to add."""
-    from prsight.analyses.scoring import BUNDLED
+    from prsight.analyses.scoring.apply import BUNDLED
 
     stored = [*score_sets(study), *score_sets(study, stale=True)]
     names = [name for scores in stored if scores.kind in ("published", "summary") for name in scores.scores]

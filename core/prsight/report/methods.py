@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from prsight.analyses.ml_results import comparison_settings
+from prsight.analyses.ml.results import comparison_settings
 from prsight.analyses.selection import Selection
-from prsight.analyses.training_results import TrainedRun, trained_runs
+from prsight.analyses.training.results import TrainedRun, trained_runs
 from prsight.errors import NotComputed
 from prsight.genetics import qc
 from prsight.labels import format_threshold, listed, measure_name, score_label

@@ -6,7 +6,7 @@ from contextlib import suppress
 from importlib.metadata import version
 
 from prsight import __version__
-from prsight.analyses.export import scoring_file
+from prsight.analyses.scoring.export import scoring_file
 from prsight.analyses.selection import Selection
 from prsight.errors import NotApplicable, NotEstimable
 from prsight.exports import file_stem

@@ -1,6 +1,6 @@
 """The choice of a biomarker component, on the pages about training."""
 
-from prsight.analyses.training_results import TrainedRun
+from prsight.analyses.training.results import TrainedRun
 from prsight.labels import domain_label
 from prsight.ui.choices import choice
 from prsight.views.panel import Scope

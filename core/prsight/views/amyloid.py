@@ -4,8 +4,8 @@ from dataclasses import astuple
 
 import pandas as pd
 
-from prsight.analyses.amyloid import AmyloidTests, amyloid_tests
-from prsight.analyses.clinic import Patients
+from prsight.analyses.dementia.amyloid import AmyloidTests, amyloid_tests
+from prsight.analyses.dementia.clinic import Patients
 from prsight.errors import InputError, NotEstimable
 from prsight.figures.risk_value import MEASURES, accuracy_figure
 from prsight.figures.style import NEUTRAL, score_colour

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from prsight.analyses.clinic import Patients
+from prsight.analyses.dementia.clinic import Patients
 from prsight.labels import listed
 from prsight.views.panel import Scope
 

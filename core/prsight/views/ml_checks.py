@@ -4,8 +4,8 @@ import math
 
 import pandas as pd
 
-from prsight.analyses.ml_outcomes import outcome_label
-from prsight.analyses.ml_results import Comparison, group_of
+from prsight.analyses.ml.outcomes import outcome_label
+from prsight.analyses.ml.results import Comparison, group_of
 from prsight.analyses.selection import Selection
 from prsight.errors import NotEstimable
 from prsight.figures.forest import ForestRow, forest

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from prsight.analyses.ml_explain import Explanation, person_shap, stored_explanation
-from prsight.analyses.ml_importance import importance_table
+from prsight.analyses.ml.explain import Explanation, person_shap, stored_explanation
+from prsight.analyses.ml.importance import importance_table
 from prsight.analyses.selection import in_subset
 from prsight.errors import InputError, NotApplicable, NotEstimable
 from prsight.figures import ml_explanations as figures

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from prsight.analyses.ml_comparison import ladder_for
-from prsight.analyses.ml_results import FIRST_SPLITS, Comparison
+from prsight.analyses.ml.comparison import ladder_for
+from prsight.analyses.ml.results import FIRST_SPLITS, Comparison
 from prsight.figures.ml_performance import Rung, ladder_figure
 from prsight.ml.inference import BETTER, NO_GAIN, WORTHWHILE_GAIN, Estimate, stars
 from prsight.ml.ladder import STEPS

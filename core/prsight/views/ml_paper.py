@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from prsight.analyses.ml_design import PUBLISHED
-from prsight.analyses.ml_results import Comparison
+from prsight.analyses.ml.design import PUBLISHED
+from prsight.analyses.ml.results import Comparison
 from prsight.errors import NotApplicable
 from prsight.figures.ml_flow import flow_figure
 from prsight.figures.ml_performance import ML_COLOUR, PRS_COLOUR, Spread, roc_figure, spread_figure

@@ -2,8 +2,8 @@
 
 import math
 
-from prsight.analyses.ml_outcomes import outcome_name
-from prsight.analyses.ml_results import Comparison, latest_comparison
+from prsight.analyses.ml.outcomes import outcome_name
+from prsight.analyses.ml.results import Comparison, latest_comparison
 from prsight.labels import format_p, significant_figures, subset_people
 from prsight.ml.catalogue import models_for
 from prsight.ml.inference import Estimate, stars

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from prsight.analyses.odds import QuantileOdds, odds_ratios, quantile_odds
+from prsight.analyses.dementia.odds import QuantileOdds, odds_ratios, quantile_odds
 from prsight.figures.odds import quantile_figure
 from prsight.labels import format_interval, score_label, subset_people
 from prsight.views.panel import Panel, Scope, view

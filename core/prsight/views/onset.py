@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from prsight.analyses.onset import NO_GENETICS, OnsetResult, onset_prediction
+from prsight.analyses.dementia.onset import NO_GENETICS, OnsetResult, onset_prediction
 from prsight.figures.calibration import agreement_figure
 from prsight.figures.style import score_colour
 from prsight.labels import format_interval, score_label

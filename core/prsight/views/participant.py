@@ -6,8 +6,8 @@ import pandas as pd
 
 from prsight.analyses import participant
 from prsight.analyses.participant_variants import top_variants
-from prsight.analyses.repeated import default_measure
 from prsight.analyses.selection import selected_score
+from prsight.analyses.trajectories.repeated import default_measure
 from prsight.errors import NotApplicable
 from prsight.figures.participant import contribution_figure, own_course_figure, profile_figure
 from prsight.figures.style import GROUP_NAMES

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pandas as pd
 
-from prsight.analyses.optimism import odds_by_split, variance_by_split
-from prsight.analyses.training_results import TrainedRun, trained_run
+from prsight.analyses.training.optimism import odds_by_split, variance_by_split
+from prsight.analyses.training.results import TrainedRun, trained_run
 from prsight.endophenotype.settings import score_name
 from prsight.endophenotype.split import SPLITS
 from prsight.errors import NotEstimable

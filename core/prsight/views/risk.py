@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from prsight.analyses.clinic import Patients
-from prsight.analyses.risk import GroupRisk, RiskGroups, added_value, risk_groups
+from prsight.analyses.dementia.clinic import Patients
+from prsight.analyses.dementia.risk import GroupRisk, RiskGroups, added_value, risk_groups
 from prsight.errors import NotEstimable
 from prsight.figures.icon_arrays import IconArray, icon_figure
 from prsight.figures.style import GROUP_NAMES

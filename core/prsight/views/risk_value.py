@@ -4,8 +4,8 @@ import math
 
 import pandas as pd
 
-from prsight.analyses.clinic import Patients
-from prsight.analyses.risk import AddedValue, added_value
+from prsight.analyses.dementia.clinic import Patients
+from prsight.analyses.dementia.risk import AddedValue, added_value
 from prsight.errors import NotEstimable
 from prsight.figures.calibration import agreement_figure
 from prsight.figures.forest import ForestRow, forest

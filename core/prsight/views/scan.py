@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from prsight.analyses.training_results import TrainedRun, trained_run
+from prsight.analyses.training.results import TrainedRun, trained_run
 from prsight.endophenotype.power import GENOME_WIDE
 from prsight.errors import NotEstimable
 from prsight.figures import scan as scan_figures

@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from prsight.analyses.training_plan import plan_training
-from prsight.analyses.training_results import settings_for, trained_run
+from prsight.analyses.training.plan import plan_training
+from prsight.analyses.training.results import settings_for, trained_run
 from prsight.endophenotype.split import SPLITS
 from prsight.figures import training as figures
 from prsight.labels import apoe_label, format_threshold

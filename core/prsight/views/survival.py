@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from prsight.analyses.survival import HazardCheck, hazard_check, hazard_ratios
+from prsight.analyses.dementia.survival import HazardCheck, hazard_check, hazard_ratios
 from prsight.figures.survival import TIME_LABELS, residuals_figure
 from prsight.labels import format_p, score_label
 from prsight.protocols import protocol_named

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from prsight.analyses.dementia.survival_curves import GroupCurve, SurvivalCurves, median_ages, survival_curves
 from prsight.analyses.ratios import compared_scores
 from prsight.analyses.selection import selected_score
-from prsight.analyses.survival_curves import GroupCurve, SurvivalCurves, median_ages, survival_curves
 from prsight.errors import NotEstimable
 from prsight.figures.style import GROUP_NAMES
 from prsight.figures.survival import curves_figure, medians_figure

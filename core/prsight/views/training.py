@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from prsight.analyses.training_results import TrainedRun, trained_run, weights_table
+from prsight.analyses.training.results import TrainedRun, trained_run, weights_table
 from prsight.endophenotype.components import WEAK_AGREEMENT
 from prsight.errors import NotEstimable
 from prsight.figures import training as figures

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from prsight.analyses.repeated import Scale, default_measure
-from prsight.analyses.trajectories import trajectory_grid
-from prsight.analyses.trajectory_groups import GroupTrajectories, group_trajectories
+from prsight.analyses.trajectories.grid import trajectory_grid
+from prsight.analyses.trajectories.groups import GroupTrajectories, group_trajectories
+from prsight.analyses.trajectories.repeated import Scale, default_measure
 from prsight.figures.trajectories import SIGNIFICANT, grid_figure, trajectory_figure
 from prsight.labels import (
     format_p,

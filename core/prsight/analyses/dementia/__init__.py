@@ -1,0 +1,1 @@
+"""Odds, hazards and risks of dementia, and of amyloid positivity."""

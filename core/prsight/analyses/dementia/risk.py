@@ -1,0 +1,200 @@
+"""The risk of dementia within some years by score group, and what the score adds to age, sex and APOE."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from prsight.analyses.dementia.clinic import Patients, basic_columns, basics_named, matching, with_basics
+from prsight.analyses.dementia.cohort import (
+    Cohort,
+    death_window,
+    narrow,
+    noting,
+    require_follow_up,
+    years_with_deaths,
+)
+from prsight.analyses.selection import Selection, selected_score
+from prsight.errors import InputError, NotEstimable
+from prsight.labels import about
+from prsight.outcomes import usefulness
+from prsight.outcomes.concordance import Ranking
+from prsight.outcomes.cox import fit_cox
+from prsight.outcomes.effects import Effect, Estimate, Floats, make_design, require_variation
+from prsight.outcomes.folds import Folds
+from prsight.outcomes.follow_up import FollowUp
+from prsight.outcomes.incidence import Incidence
+from prsight.outcomes.risk_models import MIN_EVENTS_TO_MODEL, Verdict, judge, out_of_fold_risks
+from prsight.study.results import cached
+from prsight.study.store import Study
+
+HORIZONS = (3, 5, 10)
+MIN_GROUP = 20
+MIN_FOLLOWED = 10
+
+
+@dataclass(frozen=True)
+class GroupRisk:
+    """`group` is a third of the score, or None for everyone. `problem` says why there are no risks."""
+
+    group: int | None
+    n: int
+    events: int | None  # None where a count is withheld
+    deaths: int | None
+    dementia: Estimate
+    death: Estimate
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class RiskGroups:
+    score: str
+    everyone: GroupRisk
+    thirds: tuple[GroupRisk, ...]
+    has_deaths: bool
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class AddedValue:
+    """C-indices without and with the score. `calibration` has a `with_score` column; `decisions` has
+    threshold, everyone, without, with_score and fewest_flagged."""
+
+    score: str
+    basics: tuple[str, ...]
+    n: int
+    events: int
+    without: Estimate
+    with_score: Estimate
+    gain: Estimate
+    verdict: Verdict
+    hazard: Effect  # per SD of the score's part beyond the basics, fitted on everyone
+    calibration: pd.DataFrame
+    decisions: pd.DataFrame
+    notes: tuple[str, ...]
+
+
+@cached(version=1)
+def risk_groups(study: Study, selection: Selection, patients: Patients, years: float = 5) -> RiskGroups:
+    cohort, follow_up = _followed_patients(study, selection, patients, years)
+    name = selected_score(study, selection)
+    groups = cohort.evaluation.groups[name].to_numpy()
+    everyone = _group_risk(None, follow_up, years)
+    if everyone.problem:
+        raise NotEstimable(f"{everyone.problem} in this selection to give a {years:g}-year risk.")
+    present = np.unique(groups)
+    thirds = [_group_risk(int(index), follow_up.take(groups == index), years) for index in present]
+    has_deaths = bool(study.participants["death_age"].notna().any())
+    return RiskGroups(
+        name, everyone, (*thirds,) if len(present) > 1 else (), has_deaths, cohort.evaluation.notes
+    )
+
+
+@cached(version=1)
+def added_value(study: Study, selection: Selection, patients: Patients, years: float = 5) -> AddedValue:
+    cohort, follow_up = _followed_patients(study, selection, patients, years)
+    name = selected_score(study, selection)
+    without = basic_columns(cohort, follow_up.events)
+    with_score = np.column_stack([without, cohort.score(name)])
+    _require_a_comparison(with_score, follow_up, years)
+
+    folds = Folds.of(cohort.people["family"])
+    age_and_sex = cohort.covariates.filter(["age", "sex"]).to_numpy(float)
+    plain, scored = out_of_fold_risks([without, with_score], age_and_sex, follow_up, folds, years)
+    ranking = Ranking(follow_up, folds.fold)
+    before, after = ranking.concordance(plain.log_hazard), ranking.concordance(scored.log_hazard)
+    gain = after.minus(before).estimate(folds.families)
+    calibrations = [
+        usefulness.calibration(risks.risk, follow_up, years).assign(with_score=risks is scored)
+        for risks in (plain, scored)
+    ]
+    return AddedValue(
+        score=name,
+        basics=basics_named(cohort),
+        n=len(follow_up),
+        events=follow_up.events,
+        without=before.estimate(folds.families),
+        with_score=after.estimate(folds.families),
+        gain=gain,
+        verdict=judge(gain, follow_up.events),
+        hazard=_hazard_ratio(with_score, follow_up),
+        calibration=pd.concat(calibrations, ignore_index=True),
+        decisions=_decisions(plain.risk, scored.risk, Incidence(follow_up, years)),
+        notes=cohort.evaluation.notes,
+    )
+
+
+def _followed_patients(
+    study: Study, selection: Selection, patients: Patients, years: float
+) -> tuple[Cohort, FollowUp]:
+    """The same people for every figure of risk, followed for at most `years`."""
+    if not 0 < years <= 50:
+        raise InputError("The number of years must be above 0 and at most 50.")
+    require_follow_up(study)
+    evaluation = matching(study, selection, patients)
+    window = death_window(study)
+    follow_up, late_deaths = years_with_deaths(evaluation.people, window)
+    evaluation = narrow(evaluation, follow_up.exit > 0, "with no follow-up")
+    if late_deaths:
+        late = f"died over {window:.1f} years after their last contact"
+        evaluation = noting(
+            evaluation, f"Followed only to their last contact: {about(late_deaths)} who {late}."
+        )
+    cohort = with_basics(study, evaluation)
+    return cohort, years_with_deaths(cohort.people, window)[0].until(years)
+
+
+def _shortfall(follow_up: FollowUp, years: float) -> str:
+    if len(follow_up) < MIN_GROUP:
+        return "Too few people"
+    # Hardly anyone reaching the horizon is no gap in follow-up if hardly anyone was lost before it.
+    lost = int((~follow_up.event & ~follow_up.died & (follow_up.exit < years)).sum())
+    if follow_up.reaching(years) < min(MIN_FOLLOWED, lost):
+        return "Too few were followed that long"
+    return ""
+
+
+def _group_risk(group: int | None, follow_up: FollowUp, years: float) -> GroupRisk:
+    counts = (group, len(follow_up), follow_up.events, int(follow_up.died.sum()))
+    if problem := _shortfall(follow_up, years):
+        return GroupRisk(*counts, Estimate(), Estimate(), problem)
+    dementia, death = (Incidence(cause, years).estimate() for cause in (follow_up, follow_up.of_death()))
+    return GroupRisk(*counts, dementia, death)
+
+
+def _require_a_comparison(columns: Floats, follow_up: FollowUp, years: float) -> None:
+    require_variation(columns[:, -1])
+    if follow_up.events < MIN_EVENTS_TO_MODEL:
+        raise NotEstimable(
+            f"There are too few events to tell what the score adds: fewer than {MIN_EVENTS_TO_MODEL} of "
+            f"these people developed dementia within {years:g} years."
+        )
+    if problem := _shortfall(follow_up, years):
+        raise NotEstimable(f"{problem} in this selection to judge a {years:g}-year risk.")
+    if columns.shape[1] - 1 not in make_design(columns).kept:
+        raise NotEstimable("The score adds nothing here: it follows entirely from age, sex and APOE.")
+
+
+def _hazard_ratio(columns: Floats, follow_up: FollowUp) -> Effect:
+    # The whole score's SD is largely APOE's, and would inflate the effect of what is left beside APOE.
+    basics = np.column_stack([np.ones(len(columns)), columns[:, :-1]])
+    beyond = columns[:, -1] - basics @ np.linalg.lstsq(basics, columns[:, -1])[0]
+    columns = np.column_stack([columns[:, :-1], beyond / beyond.std(ddof=1)])
+    try:
+        return fit_cox(columns, follow_up).effect(columns.shape[1] - 1)
+    except NotEstimable:
+        return Effect()
+
+
+def _decisions(without: Floats, with_score: Floats, incidence: Incidence) -> pd.DataFrame:
+    thresholds = usefulness.decision_thresholds(with_score)
+    overall = incidence.risk(np.ones(len(without), dtype=bool))
+    return pd.DataFrame(
+        {
+            "threshold": thresholds,
+            "everyone": [usefulness.benefit_per_flag(overall, threshold) for threshold in thresholds],
+            "without": usefulness.net_benefit(without, incidence, thresholds),
+            "with_score": usefulness.net_benefit(with_score, incidence, thresholds),
+            "fewest_flagged": [min((without >= t).sum(), (with_score >= t).sum()) for t in thresholds],
+        }
+    )

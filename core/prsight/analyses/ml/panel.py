@@ -1,0 +1,121 @@
+"""The variants that the models learn from, with the weights of the standard PRS."""
+
+import numpy as np
+import pandas as pd
+
+from prsight.analyses.ml.design import PUBLISHED, Design
+from prsight.analyses.selection import Selection, form_of, has_apoe
+from prsight.errors import NotEstimable
+from prsight.genetics.apoe import allele_counts, alt_marks_haplotype, in_apoe_region
+from prsight.genetics.published import alzheimer_variants
+from prsight.labels import score_label
+from prsight.ml.cohort import E2, E4, Floats
+from prsight.study.genotypes import read_dosages
+from prsight.study.results import cached
+from prsight.study.scores import StoredSet, set_of, set_table
+from prsight.study.store import Study
+
+COMMON = 0.05
+_APOE = {"rs429358": E4, "rs7412": E2}
+
+
+@cached(version=1, scores=False)
+def published_candidates(study: Study) -> pd.DataFrame:
+    """The common published variants beyond APOE that the study has, largest effect first."""
+    from prsight.analyses.scoring.apply import match_published
+
+    found = match_published(study)
+    found = found[(found["frequency"] >= COMMON) & ~found["rsid"].isin(_APOE)]
+    ranked = found.assign(weight=np.log(found["odds_ratio"])).sort_values(["weight", "beta"], key=abs)[::-1]
+    ranked = ranked.rename(columns={"gene": "name", "rsid": "variant_id"})
+    return ranked[["name", "variant_id", "effect_allele", "weight", "variant_index", "effect_is_alt"]]
+
+
+def choose_panel(study: Study, design: Design) -> pd.DataFrame:
+    """name, variant_id, effect_allele, weight, variant_index and effect_is_alt; ε4 and ε2 come first."""
+    published = alzheimer_variants().set_index("rsid").loc[list(_APOE)]
+    if design.panel == PUBLISHED:
+        others, apoe_weights = published_candidates(study), np.log(published["odds_ratio"])
+    else:
+        others, apoe_weights = _score_candidates(study, design)
+    if others.empty:
+        raise NotEstimable(f"{score_label(design.panel)} has no common variant beyond APOE in this study.")
+    if has_apoe(study):
+        apoe = published[["effect_allele"]].assign(name=pd.Series(_APOE), weight=apoe_weights)
+        apoe = apoe.assign(variant_index=-1, effect_is_alt=True).reset_index(names="variant_id")
+        others = pd.concat([apoe.fillna({"weight": 0.0}), others])
+    panel = others.head(design.panel_size).reset_index(drop=True)
+    repeated = panel["name"].duplicated(keep=False)
+    panel["name"] = panel["name"].mask(repeated, panel["name"] + " " + panel["variant_id"])
+    return panel[["name", "variant_id", "effect_allele", "weight", "variant_index", "effect_is_alt"]]
+
+
+def panel_dosages(study: Study, panel: pd.DataFrame, people: pd.DataFrame) -> Floats:
+    """Copies of each effect allele. APOE's come from the called genotype, and are NaN where it is unknown."""
+    others = panel[panel["variant_index"] >= 0]
+    alt = read_dosages(study, others["variant_index"], people["sample_index"].to_numpy(int)).astype(float)
+    dosages = np.where(others["effect_is_alt"].to_numpy(bool), alt, 2 - alt)
+    if len(others) == len(panel):
+        return dosages
+    return np.column_stack([allele_counts(people["apoe"])[["e4", "e2"]], dosages])
+
+
+def _score_candidates(study: Study, design: Design) -> tuple[pd.DataFrame, pd.Series]:
+    """A score's common variants outside the APOE region, largest weight first, and its two APOE weights."""
+    stored = set_of(study, design.panel, design.protocol)
+    weights = set_table(study, stored.key, "weights")
+    apoe_variants = study.facts["genotypes"].get("apoe_variants", {})
+    apoe_weights = _typed_apoe_weights(study, stored, design.panel)
+    # Training may shrink all but APOE to nothing; the form without APOE still has those variants.
+    for with_apoe in (True, False):
+        form = form_of(stored, design.panel, Selection(with_apoe=with_apoe))
+        at_threshold = weights["threshold"].isna() | (weights["threshold"] == form.threshold)
+        own = (weights["score"] == form.score) & (weights["with_apoe"] == form.with_apoe) & at_threshold
+        variants = _described(study, weights.loc[own, ["variant_index", "alt_weight"]])
+        for rsid, index in apoe_variants.items():
+            for row in variants[variants["variant_index"] == index].itertuples():
+                apoe_weights[rsid] = row.alt_weight * (
+                    1 if alt_marks_haplotype(rsid, row.ref, row.alt) else -1
+                )
+        is_apoe = in_apoe_region(variants["chrom"], variants["pos"], study.build or "other")
+        is_apoe |= variants["variant_index"].isin(apoe_variants.values()).to_numpy()
+        variants = variants[~is_apoe & variants["alt_frequency"].between(COMMON, 1 - COMMON)]
+        if not variants.empty:
+            break
+    return _by_minor_allele(variants.head(design.panel_size)), pd.Series(apoe_weights, dtype=float)
+
+
+def _typed_apoe_weights(study: Study, stored: StoredSet, score: str) -> dict[str, float]:
+    """Where APOE was typed but its SNPs were not, training keeps its weights apart."""
+    if "apoe_weights" not in stored.files:
+        return {}
+    table = set_table(study, stored.key, "apoe_weights")
+    own = table[
+        (table["score"] == score) & (table["threshold"] == stored.chosen_threshold) & table["with_apoe"]
+    ]
+    return dict(zip(own["allele"].map({"e4": "rs429358", "e2": "rs7412"}), own["weight"], strict=True))
+
+
+def _described(study: Study, weights: pd.DataFrame) -> pd.DataFrame:
+    with study.cursor() as cursor:
+        cursor.register("chosen", weights)
+        return cursor.execute(
+            """SELECT variant_index, alt_weight, chrom, pos, variant_id, ref, alt, alt_frequency
+            FROM chosen JOIN variants USING (variant_index) WHERE alt_weight != 0
+            ORDER BY abs(alt_weight) DESC, variant_index"""
+        ).df()
+
+
+def _by_minor_allele(variants: pd.DataFrame) -> pd.DataFrame:
+    """Counting minor alleles keeps interaction terms the same whichever allele the file calls ALT."""
+    is_alt = variants["alt_frequency"] <= 0.5
+    place = variants["chrom"] + ":" + variants["pos"].astype(str) + ":" + variants["alt"]
+    unnamed = (variants["variant_id"] == ".") | variants["variant_id"].duplicated(keep=False)
+    ids = variants["variant_id"].mask(unnamed, place)
+    return variants.assign(
+        name=ids,
+        variant_id=ids,
+        effect_allele=variants["alt"].where(is_alt, variants["ref"]),
+        weight=variants["alt_weight"].where(is_alt, -variants["alt_weight"]),
+        effect_is_alt=is_alt,
+    )

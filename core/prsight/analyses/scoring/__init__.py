@@ -1,0 +1,1 @@
+"""Applying weights from elsewhere, and exporting them."""
