@@ -242,3 +242,25 @@ def test_mice_are_compared_on_a_trained_scores_variants(shared, tmp_path):
 
     prsight.train(study, bootstraps=5, thresholds=[5e-5], seed=1)
     assert find_comparison(Study.open(study.path), "Biochem.HDL", "held-out") is None
+
+
+def test_ml_prs_of_a_cognitive_test_rises_with_risk(small_study, study_copy):
+    study = prsight.train_ml_score(study_copy(small_study), outcome="adni_mem", models=["ols"])
+    assert evaluate(study, Selection(), ["ML-PRS", "APOE"]).z.corr().iloc[0, 1] > 0.2
+
+
+def test_a_trained_panel_is_judged_in_its_test_people_alone(trained_study):
+    judged = assemble(trained_study, make_design(trained_study, None, "held-out", panel="PRS_A")).people.index
+    split = prsight.table(trained_study, "participants").set_index("participant_id")["split"]
+    assert set(split[judged]) == {"test"}
+
+
+def test_importances_belong_to_the_models_on_show_and_keep_their_splits(small_study, study_copy):
+    study = prsight.compare(study_copy(small_study), splits=11, models=["ols"])
+    prsight.importance(study)
+    prsight.importance(study, splits=1, grouped=False)
+    study = prsight.compare(study, splits=11, models=["ols"])
+    assert set(prsight.table(study, "importance")["splits"]) == {11}
+    study = prsight.compare(study, splits=2, models=["lasso"])
+    with pytest.raises(prsight.PRSightError, match="not been measured"):
+        importance_table(study, prsight.Selection(), grouped=False)

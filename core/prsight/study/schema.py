@@ -54,4 +54,9 @@ DEFAULT_MARKERS = (
     Marker("wmh", "V", log10=True),
 )
 
+HIGHER_IS_BETTER = (
+    *(marker.measure for marker in DEFAULT_MARKERS if marker.lower_is_worse),
+    *("adni_mem", "adni_ef", "mmse", "moca", "bvrt"),
+)
+
 THRESHOLDS = (5e-5, 8e-5, 1e-4, 8e-4, 1e-3, 5e-3, 1e-2)

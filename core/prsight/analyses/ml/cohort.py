@@ -63,7 +63,9 @@ def in_panels_gwas(study: Study, design: Design) -> list[str]:
     members = gwas_members(study, design.panel)
     if design.panel != PUBLISHED and (stored := set_of(study, design.panel, design.protocol)).is_fitted_here:
         roles = set_table(study, stored.key, "roles")
-        members += list(roles.loc[roles["fitted"], "participant_id"])
+        # Validation people chose its threshold, and relatives share the genotypes of those who were scanned.
+        strict = protocol_named(design.protocol).evaluate_test_only
+        members += list(roles.loc[roles["split"] != "test" if strict else roles["fitted"], "participant_id"])
     return members
 
 
@@ -89,7 +91,7 @@ def _select(
         else:
             columns = [column] if column != "pc1" else list(people.filter(regex="^pc[1-5]$"))
             keep(f"without {name}", people[columns].notna().all(axis=1))
-    keep("in the GWAS that chose the panel", ~people.index.isin(barred))
+    keep("among those who chose the panel", ~people.index.isin(barred))
     if not protocol_named(design.protocol).ml_everyone:
         keep("outside the main ancestry group", people["main_ancestry"])
         if families_can_be_kept(people["family"]):

@@ -19,6 +19,7 @@ from prsight.analyses.selection import Selection
 from prsight.errors import InputError, NotComputed
 from prsight.ml.datasets import GENOTYPES, GENOTYPES_INTERACTIONS
 from prsight.ml.fits import Fit, best_of
+from prsight.ml.plan import Arms
 from prsight.parallel import map_tasks
 from prsight.progress import Progress, silent
 from prsight.protocols import protocol_named
@@ -29,7 +30,7 @@ KINDS = {"retrain": "Shuffle and retrain", "quick": "Shuffle only"}
 
 
 @cached(version=1, scores=False, durable=True)
-def _latest(study: Study, design: Design, grouped: bool) -> pd.DataFrame:
+def _latest(study: Study, design: Design, arms: Arms, grouped: bool) -> pd.DataFrame:
     """Written by `importance`: split, dataset, model, feature, and the fall of each kind."""
     raise NotComputed(
         f"Importances for {outcome_name(design.outcome)} have not been measured yet.",
@@ -56,7 +57,7 @@ def importance(
     protocol: str = "held-out",
     progress: Progress = silent,
 ) -> Study:
-    """Measure importances on the latest comparison's splits: all of them, or the first `splits`.
+    """Measure importances on the latest comparison's splits: all, or the first `splits` and any done before.
 
     `grouped` None follows the protocol. Without a comparison, the first one is run.
     """
@@ -71,7 +72,13 @@ def importance(
         study = compare(study, outcome=outcome, protocol=protocol, **FIRST_COMPARISON, progress=progress)
     comparison = latest_comparison(study, protocol, outcome)
     design = comparison.design
-    tasks = _best_fits(study, comparison, splits or comparison.results.splits)
+    tasks = [
+        (index, fit)
+        for index, fit in _best_fits(study, comparison)
+        if splits is None
+        or index < splits
+        or _checkpoint.exists(study, design, grouped, index, fit.dataset, fit.model)
+    ]
     keys = [(design, grouped, index, fit.dataset, fit.model) for index, fit in tasks]
     falls = [_checkpoint.peek(study, *key) for key in keys]
     missing = [position for position, frame in enumerate(falls) if frame is None]
@@ -81,16 +88,16 @@ def importance(
         _checkpoint.put(frame, study, *keys[position])
         falls[position] = frame
         progress((position + 1) / len(tasks), f"Importances, split {tasks[position][0] + 1}")
-    _latest.put(pd.concat(falls, ignore_index=True), study, design, grouped)
+    _latest.put(pd.concat(falls, ignore_index=True), study, design, comparison.arms, grouped)
     return study
 
 
-def _best_fits(study: Study, comparison: Comparison, splits: int) -> list[tuple[int, Fit]]:
+def _best_fits(study: Study, comparison: Comparison) -> list[tuple[int, Fit]]:
     """For each split and data set, the single model that inner cross-validation liked best."""
     from prsight.analyses.ml.runs import known_fits
 
     tasks = []
-    for index in range(min(splits, comparison.results.splits)):
+    for index in range(comparison.results.splits):
         known = known_fits(study, comparison.design, index)
         for dataset in (GENOTYPES, GENOTYPES_INTERACTIONS):
             models = comparison.arms.get(dataset, ())
@@ -118,7 +125,7 @@ def importance_table(
     rows = []
     for name in tabled_outcomes(study, selection.protocol, outcome):
         comparison = latest_comparison(study, selection.protocol, name)
-        falls = _latest(study, comparison.design, grouped)
+        falls = _latest(study, comparison.design, comparison.arms, grouped)
         for (dataset, feature), own in falls.groupby(["dataset", "feature"]):
             fall = comparison.results.mean(own[kind].to_numpy())
             rows.append(

@@ -16,6 +16,7 @@ from prsight.ml.datasets import DATASETS
 from prsight.ml.score import fit_score, reference_covariates
 from prsight.parallel import map_tasks
 from prsight.progress import Progress, silent
+from prsight.study.schema import HIGHER_IS_BETTER
 from prsight.study.scores import ML_PRS, Form, ScoreSet, save_scores, set_table, sets_under
 from prsight.study.store import Study, StudyLike, as_study
 
@@ -58,7 +59,8 @@ def store_score(study: Study, design: Design, models: str | Sequence[str]) -> St
     tasks = [(cohort.keeping(tuple(inputs)), inputs.to_numpy()) for inputs in forms.values()]
     fits = list(map_tasks(partial(fit_score, choose_models(models, cohort.binary), design.seed), tasks))
     # As for every other score, higher is worse.
-    sign = -1 if any(mark.lower_is_worse for mark in study.markers if mark.measure == design.outcome) else 1
+    declared = {marker.measure: marker.lower_is_worse for marker in study.markers}
+    sign = -1 if declared.get(design.outcome, design.outcome in HIGHER_IS_BETTER) else 1
     raw = {
         form: pd.Series(sign * fit.predicted, forms[form].index)
         for form, fit in zip(forms, fits, strict=True)
