@@ -66,12 +66,12 @@ def import_study(
         draft.set_facts(
             name=name or draft.base.facts.get("name"), simulated=simulated or draft.base.simulated
         )
-    if not draft.study.has("genotypes"):
-        return draft.study
-    from prsight.analyses.scoring.apply import refresh_scores
+        if draft.preview().has("genotypes"):
+            from prsight.analyses.scoring.apply import refresh_scores
 
-    progress(0.9, "Applying published scores")
-    return refresh_scores(draft.study)
+            progress(0.9, "Applying published scores")
+            refresh_scores(draft)
+    return draft.study
 
 
 def _path(file: File) -> Path:

@@ -70,32 +70,27 @@ def match_published(study: Study) -> pd.DataFrame:
     return found.assign(**{column: pairs[column].to_numpy() for column in ("variant_index", "effect_is_alt")})
 
 
-def refresh_scores(study: Study) -> Study:
-    """After an import, apply earlier weights to the new data, and the bundled score if the study suits it.
+def refresh_scores(draft: Draft) -> None:
+    """Within an import, apply earlier weights to the new data, and the bundled score if the study suits it.
 
     Weights that no longer match stay stored but hidden, with the reason in the fact `unscored`.
     """
-    if not study.has("genotypes"):
-        return study
+    study = draft.preview()
     stale = score_sets(study, stale=True)
     every = [*stale, *score_sets(study)]
     unscored = {}
-    with Draft(study.path) as draft:
-        for stored in every:
-            if stored.kind in _KINDS and (
-                stored in stale or stored.details["people"] != _people_digest(study)
-            ):
-                try:
-                    stage_scores(draft, _scored_again(study, stored), study)
-                except InputError as error:
-                    unscored[stored.scores[0]] = str(error)
-        if not any(BUNDLED in stored.scores for stored in every):
-            matched = match_study(study, bundled_weights(study.build))
-            # Nobody asked for this one, so it has to match well even without APOE.
-            if all(shares.reach(DEFAULT_MIN_MATCH) for shares in matched.report.shares().values()):
-                stage_scores(draft, _scored(study, matched, BUNDLED, is_bundled=True), study)
-        draft.set_facts(unscored=unscored or None)
-    return draft.study
+    for stored in every:
+        if stored.kind in _KINDS and (stored in stale or stored.details["people"] != _people_digest(study)):
+            try:
+                stage_scores(draft, _scored_again(study, stored), study)
+            except InputError as error:
+                unscored[stored.scores[0]] = str(error)
+    if not any(BUNDLED in stored.scores for stored in every):
+        matched = match_study(study, bundled_weights(study.build))
+        # Nobody asked for this one, so it has to match well even without APOE.
+        if all(shares.reach(DEFAULT_MIN_MATCH) for shares in matched.report.shares().values()):
+            stage_scores(draft, _scored(study, matched, BUNDLED, is_bundled=True), study)
+    draft.set_facts(unscored=unscored or None)
 
 
 def _scored(
