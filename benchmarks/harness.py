@@ -4,7 +4,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,9 +53,3 @@ def resident_bytes(process: psutil.Process) -> int:
     with suppress(psutil.Error):
         return sum(member.memory_info().rss for member in [process, *process.children(recursive=True)])
     return 0
-
-
-def seconds_of(call: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start

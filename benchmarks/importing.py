@@ -75,7 +75,7 @@ def _biobank(work: Path, people: int, variants: int) -> Measurement:
 
 
 def _simulated(work: Path, preset: str, people: int, variants: int) -> CohortFiles:
-    return write_cohort(work, preset, 1, people=people, variants=variants)
+    return write_cohort(work, preset, 25, people=people, variants=variants)
 
 
 def _import(study: Path, *files: Path) -> tuple[Timing, dict[str, float]]:

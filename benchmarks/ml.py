@@ -23,7 +23,7 @@ from prsight.simulate.files import write_cohort
 from prsight.simulate.genome import BUILD
 from prsight.study.store import Study
 
-SEED = 11
+SEED = 21
 
 
 def run(work: Path, quick: bool) -> list[Measurement]:

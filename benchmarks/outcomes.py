@@ -47,7 +47,7 @@ def run(work: Path, quick: bool) -> list[Measurement]:
 
 def _compare(folder: Path, preset: str) -> list[Measurement]:
     study = prsight.train(
-        prsight.demo(folder / "study", preset=preset, seed=2, variants=20_000), bootstraps=10
+        prsight.demo(folder / "study", preset=preset, seed=23, variants=20_000), bootstraps=10
     )
     for stored in study.path.glob("results/*/*.view"):
         stored.unlink()

@@ -26,7 +26,7 @@ def run(work: Path, quick: bool) -> list[Measurement]:
 
 
 def _compared(work: Path, preset: str, people: int, variants: int, count: int) -> list[Measurement]:
-    files = write_cohort(work, preset, 1, people=people, variants=variants)
+    files = write_cohort(work, preset, 25, people=people, variants=variants)
     study = prsight.import_study(work / "study", genotypes=[files.bed], kinship=files.pedigree)
     weights, stem = _random_weights(study, count), files.bed.with_suffix("")
     # For comparing sums, in a run that is not timed, PLINK fills missing calls from the stored frequencies.

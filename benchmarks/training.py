@@ -43,7 +43,7 @@ def compare(folder: Path, variants: int, bootstraps: int) -> Measurement:
 
 def prepare(folder: Path, variants: int) -> Study:
     if not (folder / "reference" / "cohort.pgen").exists():
-        files = write_cohort(folder / "files", "adni-sized", 0, variants=variants)
+        files = write_cohort(folder / "files", "adni-sized", 22, variants=variants)
         inputs = {"phenotypes": [files.visits], "genotypes": [files.bed], "kinship": files.pedigree}
         study = prsight.import_study(folder / "study", **inputs, build="GRCh38", simulated=files.truth)
         write_reference_inputs(study, files, folder / "reference")

@@ -34,7 +34,7 @@ def run(work: Path, quick: bool) -> list[Measurement]:
 
 
 def _compare(folder: Path, preset: str) -> list[Measurement]:
-    study = prsight.demo(folder / "study", preset=preset, seed=1, variants=20_000)
+    study = prsight.demo(folder / "study", preset=preset, seed=24, variants=20_000)
     study = prsight.train(study, bootstraps=10)
     for stored in study.path.glob("results/*/*.view"):
         stored.unlink()
