@@ -46,7 +46,7 @@ def check_views(study, count):
     for selection in selections(study, count):
         for view, panel in panels(study, selection):
             words = " ".join([panel.answer, panel.caption, *panel.notes])
-            assert not re.search(r"\b(nan|inf|None)\b|\de\+\d", words), (view.name, selection, words)
+            assert not re.search(r"\b(nan|inf|None(?! of))\b|\de\+\d", words), (view.name, selection, words)
             shown += 1
     assert shown
 

@@ -53,7 +53,7 @@ def study_of(folder, people, scores=("score",), without=(), **columns):
             "age": people["entry"],
             "sex": np.where(people["male"], "male", "female"),
             "apoe": people["e4"].map({0: "e3/e3", 1: "e3/e4", 2: "e4/e4"}),
-            "diagnosis": "CN",
+            "diagnosis": np.where(people["event"] & (people["exit"] <= people["entry"]), "dementia", "CN"),
             "dementia_age": people["exit"].where(people["event"]),
             "last_contact_age": people["exit"],
             "death_age": people["exit"].where(people["died"]),

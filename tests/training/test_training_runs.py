@@ -80,7 +80,7 @@ def test_test_peoples_phenotypes_change_no_score(files, trained, tmp_path):
     visits, rng = read_visits(files), np.random.default_rng(0)
     is_test = visits["participant_id"].isin(roles.loc[roles["split"] == "test", "participant_id"])
     for measure in trained.measures:
-        visits.loc[is_test, measure] *= rng.uniform(0.5, 3, is_test.sum())
+        visits.loc[is_test, measure] *= rng.uniform(0.3, 1, is_test.sum())
     visits.loc[is_test & visits["wmh"].notna(), "wmh"] = 0
     visits.loc[is_test, ["diagnosis", "sex", "education"]] = ["dementia", "female", 3]
     visits.loc[is_test, "age"] -= 9

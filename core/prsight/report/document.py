@@ -12,7 +12,7 @@ from plotly.offline import get_plotlyjs
 
 from prsight.analyses.selection import Selection
 from prsight.errors import InputError
-from prsight.exports import file_stem, marked, to_csv
+from prsight.exports import file_stem
 from prsight.progress import Progress, silent
 from prsight.report import provenance
 from prsight.report.contents import MIN_CELL, Section, draw_sections, main_pins
@@ -86,12 +86,11 @@ def _section(section: Section) -> dict[str, Any]:
         config = {"displayModeBar": False, "responsive": True}
         parts["figure"] = panel.figure.to_html(full_html=False, include_plotlyjs=False, config=config)
     if (table := panel.table) is not None:
-        exported = marked(table, simulated=bool(scope.study.simulated), protocol=scope.selection.protocol)
         parts["table"] = {
             "columns": list(table),
             "rows": table.map(_cell).to_numpy().tolist() if len(table) <= _ROWS_PRINTED else [],
             "file": f"{file_stem(section.title)}.csv",
-            "link": _embedded(to_csv(exported)),
+            "link": _embedded(scope.as_csv(table)),
         }
     return parts
 

@@ -3,13 +3,14 @@
 import html
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from prsight.errors import NotComputed, PRSightError
-from prsight.exports import file_stem, marked, to_csv
+from prsight.exports import file_stem
 from prsight.ui import words
 from prsight.ui.background import start_or_watch
 from prsight.views.context import context_line
@@ -92,9 +93,10 @@ def _actions(scope: Scope, view: View, options: dict[str, Any], panel: Panel, ke
                 on_click=toggle_pin,
                 args=(study, pin),
             )
-        if (data := panel.table) is not None:
-            marks: dict[str, Any] = {"simulated": bool(study.simulated), "protocol": scope.selection.protocol}
-            download("Data as CSV", lambda: to_csv(marked(data, **marks)), f"{name}.csv", key=f"csv-{key}")
+        for what, data in (("Data", panel.table), ("Curves", panel.curves)):
+            if data is not None:
+                file = f"{name}-{what.lower()}.csv"
+                download(f"{what} as CSV", partial(scope.as_csv, data), file, key=f"{what}-{key}")
         if panel.figure is not None:
             caption = " ".join([f"{context_line(scope)}.", panel.caption, panel.footnote])
             st.html(

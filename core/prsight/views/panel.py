@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 
 from prsight.analyses.selection import Selection
 from prsight.errors import InputError
+from prsight.exports import marked, to_csv
 from prsight.study.store import Study
 
 _LEFT_OUT = "Left out: "
@@ -22,6 +23,9 @@ class Scope:
     study: Study
     selection: Selection
     min_cell: int = 0
+
+    def as_csv(self, table: pd.DataFrame) -> str:
+        return to_csv(marked(table, simulated=bool(self.study.simulated), protocol=self.selection.protocol))
 
     def is_small(self, count: float) -> bool:
         return 0 < count < self.min_cell
@@ -54,6 +58,7 @@ class Panel:
     table: pd.DataFrame | None = None
     caption: str = ""
     notes: Sequence[str] = ()
+    curves: pd.DataFrame | None = None  # the figure's numbers, where `table` only sums them up
 
     @property
     def footnote(self) -> str:

@@ -37,7 +37,14 @@ def kaplan_meier(scope: Scope, *, time_scale: str = "age") -> Panel:
         table=table,
         caption=f"Kaplan-Meier curves with 95% bands, in this cohort{condition}; not adjusted.{deaths}",
         notes=result.notes,
+        curves=pd.concat(_steps(group, time_scale) for group in result.groups),
     )
+
+
+def _steps(group: GroupCurve, time_scale: str) -> pd.DataFrame:
+    curve = group.curve
+    band = {"Free of dementia": curve.survival, "95% CI from": curve.low, "95% CI to": curve.high}
+    return pd.DataFrame({"Group": GROUP_NAMES[group.group], time_scale.capitalize(): curve.times, **band})
 
 
 @view("Median age at dementia")
