@@ -90,7 +90,7 @@ def _restrictions(
     has_values = np.all([values["raw"].notna() for values in scaled.values()], axis=0)
     outside_gwas = ~np.any([in_own_gwas(study, name) for name in scaled], axis=0)
     restrictions = [
-        ("Left out: {n} without a value on every score shown.", has_values),
+        ("Left out: {n} who lack a score.", has_values),
         ("Left out: {n} who were in a score's own GWAS.", outside_gwas),
     ]
     if splits and selection.in_discovery:
