@@ -1,6 +1,7 @@
 """`prsight score` against `plink2 --score`, whole command against whole command, with the sums compared."""
 
 import shutil
+import time
 from pathlib import Path
 from statistics import median
 
@@ -46,6 +47,10 @@ def _compared(work: Path, preset: str, people: int, variants: int, count: int) -
         theirs += ["--out", work / "plink"]
         runs = [(timed(ours), timed(theirs)) for _ in range(REPEATS)]
         timed([*theirs, "--read-freq", work / "stored.afreq"])
+        start = time.perf_counter()
+        prsight.score(study, file, name="test", replace=True)
+        in_python = time.perf_counter() - start
+        difference = _largest_difference(study.path, work / "plink.sscore")
         rows.append(
             Measurement(
                 f"Score {count:,} weights by {by}, {people:,} people × {variants:,} variants",
@@ -53,7 +58,7 @@ def _compared(work: Path, preset: str, people: int, variants: int, count: int) -
                 "plink2 --score",
                 median(run.seconds for _, run in runs),
                 max(run.peak_gb for run, _ in runs),
-                f"sums differ by at most {_largest_difference(study.path, work / 'plink.sscore'):.0e}",
+                f"{in_python:.2f} s from Python, without start-up; sums differ by at most {difference:.0e}",
             )
         )
     shutil.rmtree(work)

@@ -13,7 +13,7 @@ import prsight
 from benchmarks.harness import Measurement
 from prsight import jobs
 from prsight.analyses.selection import Selection
-from prsight.labels import SUBSETS, score_label
+from prsight.labels import SUBSETS, score_label, subset_people
 from prsight.study.scores import score_names
 from prsight.views import odds
 from prsight.views.panel import Scope
@@ -31,25 +31,29 @@ PAGES = (
 
 def many_sessions(browser: Browser, server: Server, study: prsight.Study, count: int) -> Measurement:
     """Two browsers ask for the same training run; while it runs, all make their own selections at once."""
-    tabs = [new_tab(browser) for _ in range(count)]
-    for tab in tabs[:2]:
+    choices = list(itertools.product(["e3e3", "e4", "non-e4"], score_names(study)))[:count]
+    tabs = [new_tab(browser) for _ in choices]
+    for tab, (_, score) in zip(tabs, choices, strict=True):
+        visit(tab, server.link(f"odds?score={score}"))
+        tab.get_by_role("combobox", name="People").click()
+
+    askers = [new_tab(browser), new_tab(browser)]
+    for tab in askers:
         visit(tab, server.link("odds?score=PRS_A&protocol=as-published"))
-    for tab in tabs[:2]:
-        tab.get_by_role("button", name="Compute it").click()
-    for tab in tabs[:2]:
+    for tab in askers:
+        tab.get_by_role("button", name="Compute it").dispatch_event("click")
+    for tab in askers:
         tab.get_by_role("button", name="Stop").wait_for()
     assert len(jobs.running(study.path)) == len(server.process.children()) == 1
 
-    choices = list(itertools.product(SUBSETS, score_names(study)))[:count]
     start = time.perf_counter()
-    for tab, (subset, score) in zip(tabs, choices, strict=True):
-        tab.goto(server.link(f"odds?score={score}&subset={subset}"), wait_until="commit")
-    shown = []
-    for tab in tabs:
-        tab.locator(".prs-answer").wait_for()
-        shown.append(answers(tab)[0])
+    for tab, (subset, _) in zip(tabs, choices, strict=True):
+        tab.get_by_role("option", name=SUBSETS[subset]).dispatch_event("click")
+    for tab, (subset, _) in zip(tabs, choices, strict=True):
+        tab.locator(".prs-answer", has_text=subset_people(subset)).wait_for()
     seconds, still_training = time.perf_counter() - start, bool(jobs.running(study.path))
-    for tab in tabs:
+    shown = [answers(tab)[0] for tab in tabs]
+    for tab in [*tabs, *askers]:
         tab.context.close()
 
     # From a copy without the stored results, which the server wrote.
@@ -61,7 +65,7 @@ def many_sessions(browser: Browser, server: Server, study: prsight.Study, count:
     right = sum(a == b for a, b in zip(shown, expected, strict=True))
     state = "still running" if still_training else "ended by then"
     note = f"{right} of {count} right; two requests shared one job, {state}"
-    return Measurement(f"{count} browsers loading different views at once", seconds, note=note)
+    return Measurement(f"{count} browsers each changing their view at once", seconds, note=note)
 
 
 def many_views(browser: Browser, server: Server, study: prsight.Study, count: int) -> Measurement:
