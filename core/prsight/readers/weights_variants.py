@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from prsight.errors import InputError
@@ -36,7 +38,7 @@ _FREQUENCY = (
 
 HEADER_WORDS = frozenset((*_ID, *_CHROM, *_POS, *_EFFECT))
 
-_LOCATED_ID = r"^(?:[Cc]hr)?([0-9]{1,2}|[XY])[:_]([0-9]{1,10})(?:[:_].*)?$"
+_LOCATED_ID = r"^(?:[Cc]hr)?(?P<chrom>[0-9]{1,2}|[XY])[:_](?P<pos>[0-9]{1,10})(?:[:_].*)?$"
 _APOE_TYPE = re.compile(r"(?:APOE)?[\s_*-]*[EΕ]([234])(?:[\s/]*(?:APOE)?[\s_*-]*[EΕ]?([234]))?")
 _MAX_POSITION = 2**31 - 1
 
@@ -102,10 +104,10 @@ class VariantColumns:
             if wrong.any():
                 raise table.fault(self.pos, table.cells.index[wrong][0], "is not a position in base pairs.")
             return categories(table.cells[self.chrom], _chromosome), pos
-        located = ids.where(ids.str.match(_LOCATED_ID), "0:0")  # IDs such as 19:44908684:T:C
-        chrom, pos = (located.str.replace(_LOCATED_ID, group, regex=True) for group in (r"\1", r"\2"))
-        chrom = table.cells[self.chrom] if self.chrom else chrom
-        return categories(chrom, _chromosome), pos.astype(float).to_numpy() % (_MAX_POSITION + 1)
+        located = pc.extract_regex(pa.array(ids), _LOCATED_ID)  # IDs such as 19:44908684:T:C
+        chrom, pos = (pc.struct_field(located, name).fill_null("0") for name in ("chrom", "pos"))
+        names = table.cells[self.chrom] if self.chrom else pd.Series(pd.arrays.ArrowStringArray(chrom))
+        return categories(names, _chromosome), pos.cast(pa.float64()).to_numpy() % (_MAX_POSITION + 1)
 
     def _other_alleles(self, table: TextTable) -> pd.Categorical:
         """The first of the candidate columns that names an allele other than the effect allele."""

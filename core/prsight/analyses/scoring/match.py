@@ -37,7 +37,7 @@ def with_id(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
         pairs = cursor.sql(
             """SELECT "at", variant_index, chrom, pos, ref, alt, alt_frequency, call_rate,
                 true AS same_id, false AS other_rsid
-            FROM variants JOIN wanted USING (variant_id)"""
+            FROM variants JOIN wanted USING (variant_id) ORDER BY variant_index"""
         ).to_arrow_table()
     return pairs.to_pandas(categories=_CATEGORIES)
 
