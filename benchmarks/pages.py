@@ -1,8 +1,10 @@
 """Starting, and clicking through the dashboard, on the two everyday sizes of study."""
 
+import os
 import shutil
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 from playwright.sync_api import Browser
 
@@ -28,9 +30,12 @@ def run(work: Path, quick: bool) -> list[Measurement]:
     rows = [Measurement("`prsight --help`", timed([PRSIGHT, "--help"]).seconds)]
     with chromium() as browser:
         shutil.rmtree(work / "home", ignore_errors=True)
-        first = seconds_to_first_figure(browser, None, work / "home")
+        with patch.dict(os.environ, NUMBA_CACHE_DIR=str(work / "home" / "nothing-compiled")):
+            first = seconds_to_first_figure(browser, None, work / "home")
         rows.append(
-            Measurement("First start, to the first figure", first, note="simulates and imports the demo")
+            Measurement(
+                "First start, to the first figure", first, note="compiles, simulates and imports the demo"
+            )
         )
         for preset in ("adni-sized",) if quick else ("teaching", "adni-sized"):
             study = prsight.demo(work / preset, preset=preset, seed=11).path

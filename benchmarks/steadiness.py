@@ -108,7 +108,8 @@ def run(work: Path, quick: bool) -> list[Measurement]:
     files, other = cohort_and_other_study(work)
     times = 2 if quick else 20
     for verb, (words, table) in commands(files).items():
-        struck = kill_and_resume(other, work, words, table, times)
-        note = f"{struck} struck a running process; the study always opened, and every rerun was identical"
+        resumed, expected = kill_and_resume(other, work, words, table, times)
+        identical = sum(result.equals(expected) for result in resumed)
+        note = f"the study always opened; {identical} of {times} reruns gave the uninterrupted result"
         rows.append(Measurement(f"`prsight {verb}` killed {times} times", note=note))
     return rows

@@ -6,15 +6,15 @@ import subprocess
 import sys
 import time
 
-import pandas as pd
-
 import prsight
 
 PRSIGHT = [sys.executable, "-c", "import sys; from prsight.cli.main import main; sys.exit(main())"]
 
 
 def kill_and_resume(study, work, command, table, times):
-    """`command` is a verb and its options. Returns how many of the kills struck a running process."""
+    """`command` is a verb and its options. Returns each killed run's table, after its rerun, and an
+    uninterrupted run's.
+    """
 
     def start(path):
         words = [*PRSIGHT, command[0], path, *command[1:]]
@@ -27,19 +27,20 @@ def kill_and_resume(study, work, command, table, times):
     whole, began = fresh("whole"), time.monotonic()
     assert start(whole).wait() == 0
     duration, expected = time.monotonic() - began, prsight.table(whole, table)
-    moments, struck = random.Random(0), 0
-    for attempt in range(times):
-        path = fresh(f"killed-{attempt}")
+    moments, resumed = random.Random(0), []
+    while len(resumed) < times:
+        path = fresh(f"killed-{len(resumed)}")
         process = start(path)
         time.sleep(moments.uniform(0.1, 0.95) * duration)
-        struck += process.poll() is None
         process.kill()
-        process.wait()
+        if process.wait() == 0:  # It had finished, so this was no interruption.
+            duration *= 0.8
+            continue
         assert len(prsight.table(path, "participants")) > 0
         assert start(path).wait() == 0
-        pd.testing.assert_frame_equal(prsight.table(path, table), expected, check_exact=True)
+        resumed.append(prsight.table(path, table))
         shutil.rmtree(path)
-    return struck
+    return resumed, expected
 
 
 def commands(files):
