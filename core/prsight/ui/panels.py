@@ -117,7 +117,9 @@ def download(label: str, content: Any, file_name: str, *, key: str) -> None:
 def table(frame: pd.DataFrame) -> None:
     shown = frame.head(ROWS_SHOWN)
     formats = {
-        column: st.column_config.NumberColumn(format="%,.0f" if values.abs().median() >= 100 else "%.3g")
+        column: st.column_config.NumberColumn(
+            format="%,.0f" if (values.abs() >= 100).mean() > 0.5 else "%.3g"
+        )
         for column, values in shown.select_dtypes("float").items()
     }
     formats |= dict.fromkeys(shown.select_dtypes("integer"), st.column_config.NumberColumn(format="%,d"))

@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 import threading
+import time
 import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -32,7 +33,8 @@ ICON = str(STATIC / "icon.svg")
 _CONTENT_POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'self'"
 
 # Slow to import, and needed by the first click on some page.
-_IMPORTED_AHEAD = ("prsight.ui.kit", "statsmodels.discrete.discrete_model", "lifelines")
+_MODELLING = ("statsmodels.discrete.discrete_model", "lifelines")
+_FIRST_PAGE_SECONDS = 3
 
 
 class Door:
@@ -97,7 +99,11 @@ async def lifespan(app: object) -> AsyncIterator[None]:
 
 
 def _import_ahead() -> None:
-    for module in _IMPORTED_AHEAD:
+    """What every page needs loads while the browser does; the rest waits, so as not to hold up the first."""
+    import_module("prsight.ui.kit")
+    import_module("prsight.views.overview")
+    time.sleep(_FIRST_PAGE_SECONDS)
+    for module in _MODELLING:
         import_module(module)
     threadpool_limits(1)  # Many small fits, for many browsers: BLAS's own threads only get in the way.
     gc.freeze()  # Spares every later collection a walk over these libraries.
