@@ -4,6 +4,7 @@ import os
 import shutil
 import time
 from pathlib import Path
+from statistics import median
 from unittest.mock import patch
 
 from playwright.sync_api import Browser
@@ -42,11 +43,8 @@ def run(work: Path, quick: bool) -> list[Measurement]:
             complete(study)
             for view in study.glob("results/*/*.view"):
                 view.unlink()
-            rows.append(
-                Measurement(
-                    f"A later start, {preset}", seconds_to_first_figure(browser, study, work / "home")
-                )
-            )
+            starts = [seconds_to_first_figure(browser, study, work / "home") for _ in range(3)]
+            rows.append(Measurement(f"A later start, {preset}", median(starts), note="median of three"))
             with serving(study) as server:
                 tab = new_tab(browser)
                 visit(tab, server.link())

@@ -45,6 +45,7 @@ def many_sessions(browser: Browser, server: Server, study: prsight.Study, count:
     for tab in askers:
         tab.get_by_role("button", name="Stop").wait_for()
     assert len(jobs.running(study.path)) == len(server.process.children()) == 1
+    long_run = jobs.start(study.path, "train", protocol="as-published", bootstraps=2000)
 
     start = time.perf_counter()
     for tab, (subset, _) in zip(tabs, choices, strict=True):
@@ -52,6 +53,7 @@ def many_sessions(browser: Browser, server: Server, study: prsight.Study, count:
     for tab, (subset, _) in zip(tabs, choices, strict=True):
         tab.locator(".prs-answer", has_text=subset_people(subset)).wait_for()
     seconds, still_training = time.perf_counter() - start, bool(jobs.running(study.path))
+    jobs.cancel(study.path, long_run)
     shown = [answers(tab)[0] for tab in tabs]
     for tab in [*tabs, *askers]:
         tab.context.close()
@@ -63,8 +65,8 @@ def many_sessions(browser: Browser, server: Server, study: prsight.Study, count:
     copy = prsight.Study.open(apart)
     expected = [odds.ratios(Scope(copy, Selection(score, subset=subset))).answer for subset, score in choices]
     right = sum(a == b for a, b in zip(shown, expected, strict=True))
-    state = "still running" if still_training else "ended by then"
-    note = f"{right} of {count} right; two requests shared one job, {state}"
+    state = "ran throughout" if still_training else "ended early"
+    note = f"{right} of {count} right; two requests shared one job; training {state}"
     return Measurement(f"{count} browsers each changing their view at once", seconds, note=note)
 
 
