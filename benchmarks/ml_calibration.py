@@ -20,14 +20,14 @@ from prsight.analyses.ml.design import make_design
 from prsight.analyses.ml.outcomes import AMYLOID, POSITIVE
 from prsight.ml.catalogue import FIRST_MODELS, choose_models
 from prsight.ml.cohort import E4, Cohort
-from prsight.ml.comparison import Contest, SplitTask, run_split
+from prsight.ml.comparison import SplitPlan, SplitTask, run_split
 from prsight.ml.datasets import CONTROL, GENOTYPES, GENOTYPES_INTERACTIONS, ML_DATASETS, term_name
 from prsight.ml.fits import best_of
 from prsight.ml.importance import split_importance
 from prsight.ml.inference import BETTER
 from prsight.ml.interactions import product_tests
 from prsight.ml.plan import Arms, plan_arms
-from prsight.ml.results import EVERY, Results, climb, gather
+from prsight.ml.results import EVERY, Results, gather, ladder_of
 from prsight.ml.search import tune
 from prsight.ml.shap_values import explain_fold, explained_folds
 from prsight.ml.splits import make_split
@@ -74,10 +74,8 @@ def _cohorts(folder: Path, preset: str, seed: int) -> dict[str, Cohort]:
 
 
 def _compare(cohort: Cohort, arms: Arms, splits: int) -> Results:
-    contest = Contest(cohort, arms, {EVERY: np.ones(len(cohort.outcome), bool)}, flexible=True, seed=0)
-    return gather(
-        cohort, HELD_OUT, [run_split(contest, SplitTask(index, arms))[1] for index in range(splits)]
-    )
+    plan = SplitPlan(cohort, arms, {EVERY: np.ones(len(cohort.outcome), bool)}, flexible=True, seed=0)
+    return gather(cohort, HELD_OUT, [run_split(plan, SplitTask(index, arms))[1] for index in range(splits)])
 
 
 def null(folder: Path, seed: int) -> Findings:
@@ -87,7 +85,7 @@ def null(folder: Path, seed: int) -> Findings:
         cohort = cohorts[outcome]
         arms = plan_arms(cohort, choose_models(models, cohort.binary))
         needed = {dataset: arms[dataset] for dataset in (*ML_DATASETS, CONTROL)}
-        ladder = climb(_compare(cohort, needed, splits), EVERY)
+        ladder = ladder_of(_compare(cohort, needed, splits), EVERY)
         found |= {
             f"{name}: {step} step better": ladder.verdicts[step] == BETTER for step in ("prs", "linear", "ml")
         }

@@ -6,7 +6,7 @@ from prsight.endophenotype.settings import MOST_BOOTSTRAPS, TrainingSettings, pa
 from prsight.errors import InputError
 from prsight.labels import format_threshold
 from prsight.protocols import protocol_named
-from prsight.study.schema import Marker
+from prsight.schema import Marker
 from prsight.ui import kit
 from prsight.ui.marker_editor import edit_markers
 from prsight.views import split

@@ -12,7 +12,7 @@ from prsight.analyses.selection import Selection
 from prsight.errors import PRSightError
 from prsight.labels import SUBSETS
 from prsight.protocols import PROTOCOLS
-from prsight.study.schema import THRESHOLDS
+from prsight.schema import THRESHOLDS
 from prsight.study.scores import score_names
 from prsight.views.panel import Scope, View
 

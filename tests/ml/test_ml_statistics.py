@@ -12,16 +12,16 @@ from scipy import stats
 from sklearn import metrics as sklearn_metrics
 from threadpoolctl import threadpool_limits
 
+from prsight.estimates import Estimate
 from prsight.ml import diagnostics, inference, metrics
 from prsight.ml.cohort import E4
-from prsight.ml.comparison import Contest, SplitTask, run_split
+from prsight.ml.comparison import SplitPlan, SplitTask, run_split
 from prsight.ml.datasets import CONTROL, DATASETS, GENOTYPES, GENOTYPES_INTERACTIONS, encode, features
 from prsight.ml.importance import split_importance
-from prsight.ml.inference import Estimate
 from prsight.ml.interactions import product_tests
 from prsight.ml.ladder import KNOTS, natural_spline
 from prsight.ml.plan import plan_arms
-from prsight.ml.results import climb, gather
+from prsight.ml.results import gather, ladder_of
 from prsight.ml.search import tune
 from prsight.ml.splits import make_split
 from prsight.protocols import AS_PUBLISHED, HELD_OUT
@@ -29,10 +29,10 @@ from prsight.protocols import AS_PUBLISHED, HELD_OUT
 
 def compared(cohort, protocol=HELD_OUT, models=("ols",), splits=10):
     arms = plan_arms(cohort, models)
-    contest = Contest(cohort, arms, {"all": np.ones(len(cohort.outcome), bool)}, protocol.ml_ladder, 0)
+    plan = SplitPlan(cohort, arms, {"all": np.ones(len(cohort.outcome), bool)}, protocol.ml_ladder, 0)
     with threadpool_limits(1):
         return gather(
-            cohort, protocol, [run_split(contest, SplitTask(index, arms))[1] for index in range(splits)]
+            cohort, protocol, [run_split(plan, SplitTask(index, arms))[1] for index in range(splits)]
         )
 
 
@@ -114,10 +114,10 @@ def test_the_papers_test_finds_differences_between_equals_and_the_corrected_one_
 
 
 def test_the_ladder_credits_each_step_with_its_own_effect():
-    additive = climb(compared(make_cohort(3000, additive=0.25)), "all")
+    additive = ladder_of(compared(make_cohort(3000, additive=0.25)), "all")
     assert [additive.verdicts[step] for step in ("apoe", "prs")] == [inference.BETTER] * 2
     assert [additive.verdicts[step] for step in ("linear", "ml")] == [inference.NO_GAIN] * 2
-    assert climb(compared(make_cohort(3000, interaction=1.2)), "all").verdicts["ml"] == inference.BETTER
+    assert ladder_of(compared(make_cohort(3000, interaction=1.2)), "all").verdicts["ml"] == inference.BETTER
 
 
 def test_without_the_age_spline_ml_is_credited_with_what_age_and_apoe_do():
@@ -125,10 +125,10 @@ def test_without_the_age_spline_ml_is_credited_with_what_age_and_apoe_do():
     age, e4 = cohort.inputs[:, 0], cohort.layout.column(cohort.inputs, E4)
     cohort = replace(cohort, outcome=cohort.outcome + 3 * e4 * np.maximum(age - 72, 0))
     published, held_out = (
-        climb(compared(cohort, rule, ("xgboost",), 2), "all") for rule in (AS_PUBLISHED, HELD_OUT)
+        ladder_of(compared(cohort, rule, ("xgboost",), 2), "all") for rule in (AS_PUBLISHED, HELD_OUT)
     )
-    assert published.gains["ml"].mean > 0.01
-    assert held_out.gains["ml"].mean < 0.002
+    assert published.gains["ml"].value > 0.01
+    assert held_out.gains["ml"].value < 0.002
 
 
 @pytest.mark.parametrize("binary", [False, True])

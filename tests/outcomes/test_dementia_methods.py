@@ -14,11 +14,11 @@ from scipy.special import expit
 from scipy.stats import binomtest
 
 from prsight.errors import NotEstimable
+from prsight.estimates import Estimate
+from prsight.folds import Folds
 from prsight.outcomes.accuracy import Accuracy, flag_out_of_fold
 from prsight.outcomes.concordance import Ranking
 from prsight.outcomes.cox import fit_cox
-from prsight.outcomes.effects import Estimate
-from prsight.outcomes.folds import Folds
 from prsight.outcomes.follow_up import FollowUp
 from prsight.outcomes.incidence import Incidence
 from prsight.outcomes.kaplan_meier import common_start, kaplan_meier
@@ -34,7 +34,7 @@ def intervals(*rows):
 
 
 def singletons(count):
-    return Folds.of(pd.Series([f"f{index}" for index in range(count)]))
+    return Folds.of(np.arange(count))
 
 
 @given(seeds)
@@ -130,12 +130,12 @@ def test_curves_start_once_every_group_has_twenty_at_risk():
 
 def test_no_events_is_not_no_risk():
     risk = Incidence(intervals(*[(0, 6, 0)] * 30, *[(0, 1, 0)] * 50), 5).estimate()
-    assert astuple(risk) == pytest.approx((0, 0, binomtest(0, 30).proportion_ci().high))
+    assert risk.with_interval == pytest.approx((0, 0, binomtest(0, 30).proportion_ci().high))
 
 
 def test_accuracy_by_counting_and_by_bayes():
     flag = Accuracy(true_positives=30, false_negatives=10, false_positives=15, true_negatives=45)
-    assert astuple(flag.sensitivity) == pytest.approx(
+    assert flag.sensitivity.with_interval == pytest.approx(
         (0.75, *binomtest(30, 40).proportion_ci(method="wilson"))
     )
     assert flag.positive_predictive_value(0.4).value == pytest.approx(30 / 45)
@@ -145,12 +145,12 @@ def test_accuracy_by_counting_and_by_bayes():
 
 
 def test_relatives_share_a_fold_whatever_the_order():
-    family = pd.Series([f"f{index // 3}" for index in range(300)])
+    family = pd.Series(np.arange(300) // 3)
     shuffled = family.sample(frac=1, random_state=0)
-    folds = pd.Series(Folds.of(family).fold)
+    folds = pd.Series(Folds.of(family.to_numpy()).fold)
     assert folds.groupby(family).nunique().max() == 1
     assert list(folds.value_counts()) == [60] * 5
-    assert list(folds[shuffled.index]) == list(Folds.of(shuffled).fold)
+    assert list(folds[shuffled.index]) == list(Folds.of(shuffled.to_numpy()).fold)
 
 
 def test_nobodys_outcome_reaches_their_own_prediction():

@@ -13,8 +13,8 @@ from prsight.analyses.dementia.risk import added_value, risk_groups
 from prsight.analyses.dementia.survival import hazard_check, hazard_table
 from prsight.analyses.dementia.survival_curves import survival_curves
 from prsight.analyses.selection import Selection
+from prsight.folds import Folds
 from prsight.outcomes.cox import fit_cox
-from prsight.outcomes.folds import Folds
 from prsight.outcomes.risk_models import absolute_risk, step_hazards
 
 CODE = """
@@ -65,7 +65,7 @@ def r(shared, rscript, tmp_path_factory):
     people["event"] = people["dementia_age"].notna()
     people["exit"] = people["dementia_age"].fillna(last)
     followed = people.index[people["exit"] > people["age"]]
-    people["fold"] = pd.Series(Folds.of(followed.to_series()).fold, followed)
+    people["fold"] = pd.Series(Folds.of(np.arange(len(followed))).fold, followed)
     return ask_r(rscript, tmp_path_factory.mktemp("r"), people, CODE)
 
 

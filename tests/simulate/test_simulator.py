@@ -9,13 +9,13 @@ import prsight
 from prsight.errors import InputError, StudyError
 from prsight.genetics.apoe import in_apoe_region
 from prsight.genetics.published import alzheimer_variants
+from prsight.schema import DEFAULT_MARKERS
 from prsight.simulate.course import draw_visits
 from prsight.simulate.files import write_cohort
 from prsight.simulate.genome import draw_genome
 from prsight.simulate.pathology import draw_pathology
 from prsight.simulate.people import draw_population
 from prsight.simulate.presets import APOE_SHARE, LOG_HAZARD_RATIO, preset_named
-from prsight.study.schema import DEFAULT_MARKERS
 
 MARKERS = [marker.measure for marker in DEFAULT_MARKERS]
 

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import prsight
+from prsight.schema import FORMAT_VERSION
 from prsight.study.genotypes import read_dosages
-from prsight.study.schema import FORMAT_VERSION
 from prsight.views.panel import Scope, view_named
 from prsight.views.pins import read_pins
 

@@ -6,7 +6,7 @@ import prsight
 from prsight.importing import preview
 from prsight.readers.column_map import ColumnMap
 from prsight.readers.tables import read_table
-from prsight.study.schema import Marker
+from prsight.schema import Marker
 
 
 def test_a_confirmed_proposal_reads_the_tables_as_no_map_does(tmp_path):

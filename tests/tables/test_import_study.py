@@ -11,7 +11,7 @@ from table_files import VISITS, write, write_bed
 
 import prsight
 from prsight.errors import InputError, StudyError
-from prsight.study.schema import Marker
+from prsight.schema import Marker
 
 
 @pytest.fixture

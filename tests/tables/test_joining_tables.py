@@ -9,7 +9,7 @@ from table_files import VISITS, read, write
 
 from prsight.errors import InputError
 from prsight.readers.column_map import ColumnMap, parse_map
-from prsight.study.schema import Marker
+from prsight.schema import Marker
 
 
 def test_files_join_on_visit_code_age_or_person_in_any_order(tmp_path):

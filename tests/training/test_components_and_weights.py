@@ -13,7 +13,7 @@ from prsight.endophenotype.resampling import bootstrap_counts, mean_fit
 from prsight.endophenotype.settings import TrainingSettings, parse_thresholds
 from prsight.errors import InputError, NotEstimable
 from prsight.genetics.association import partial_correlation
-from prsight.study.schema import DEFAULT_MARKERS, Marker
+from prsight.schema import DEFAULT_MARKERS, Marker
 
 DOMAINS = list("ATNV")
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from prsight.endophenotype.lasso import Lasso, cross_validate, fit_lasso, penalty_path
-from prsight.endophenotype.resampling import bootstrap_counts, deal_folds
+from prsight.endophenotype.resampling import bootstrap_counts, folds_among_drawn
 
 # glmnet rescales its penalty factors to sum to the number of columns, so its λ is ours times this share.
 GLMNET = """
@@ -58,7 +58,7 @@ def test_a_bootstrap_equals_glmnet_on_the_repeated_rows(rscript, tmp_path, peopl
 def test_the_path_and_cross_validation_equal_glmnets(rscript, tmp_path, snps):
     lasso, calls, covariates, outcome = problem(1, 200, snps)
     once = np.ones(200, dtype=np.int64)
-    folds, path = deal_folds(once, 10, 0), penalty_path(lasso, once)
+    folds, path = folds_among_drawn(np.arange(len(once)), once, 10, 0), penalty_path(lasso, once)
     code = """own <- glmnet(x, y, penalty.factor = penalised, thresh = 1e-12)$lambda / share
     tuned <- cv.glmnet(x, y, penalty.factor = penalised, lambda = lambda, foldid = folds, thresh = 1e-11)
     cat(format(c(own, tuned$cvm), digits = 12))"""
@@ -96,5 +96,7 @@ def test_copies_of_a_person_never_judge_each_other():
     centred = (calls - calls.mean(axis=1, keepdims=True)).astype(np.float32)
     lasso = Lasso.of(centred, covariates, np.random.default_rng(0).normal(size=150))
     counts = bootstrap_counts(150, 1, 0, "selection")[0]
-    errors = cross_validate(lasso, counts, deal_folds(counts, 10, 0), penalty_path(lasso, counts))
+    errors = cross_validate(
+        lasso, counts, folds_among_drawn(np.arange(len(counts)), counts, 10, 0), penalty_path(lasso, counts)
+    )
     assert errors[-1] > 0.9 * errors[0]

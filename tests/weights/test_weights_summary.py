@@ -11,7 +11,7 @@ from prsight.analyses.score_values import score_values
 from prsight.analyses.selection import Selection
 from prsight.errors import InputError
 from prsight.readers.weights import read_weights
-from prsight.study.schema import THRESHOLDS
+from prsight.schema import THRESHOLDS
 
 SSF = "chromosome base_pair_location effect_allele other_allele beta standard_error p_value"
 A, B, C, D, E = random_calls(3, 5, 300)

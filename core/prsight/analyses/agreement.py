@@ -11,10 +11,10 @@ from prsight.analyses.evaluation import Evaluation, evaluate
 from prsight.analyses.ratios import compared_scores, usable_scores
 from prsight.analyses.selection import Selection
 from prsight.errors import InputError, NotApplicable, NotEstimable
+from prsight.estimates import Z_95
 from prsight.labels import score_label
-from prsight.outcomes.effects import Z_95
+from prsight.schema import MCI_STAGES, UNIMPAIRED
 from prsight.study.results import cached
-from prsight.study.schema import MCI_STAGES, UNIMPAIRED
 from prsight.study.store import Study
 
 STAGES = ("CN", "MCI", "dementia")
@@ -25,24 +25,24 @@ MIN_PEOPLE = 20
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Agreement:
     table: pd.DataFrame
     people: int
     notes: tuple[str, ...]
 
 
-def by_diagnosis(study: Study, selection: Selection) -> Comparison:
+def by_diagnosis(study: Study, selection: Selection) -> Agreement:
     """Each score in SDs, by latest diagnosis: score, stage, n, mean, ci_low, ci_high, se and `QUANTILES`."""
     require_diagnoses(study)
     return _by_diagnosis(study, replace(selection, score=None), compared_scores(study, selection))
 
 
-def correlations(study: Study, selection: Selection) -> Comparison:
+def correlations(study: Study, selection: Selection) -> Agreement:
     """Pearson's r for each ordered pair of scores: first, second, r, ci_low, ci_high."""
     return _correlations(study, replace(selection, score=None), compared_scores(study, selection))
 
 
-def top_groups(study: Study, selection: Selection, percent: int = 10) -> Comparison:
+def top_groups(study: Study, selection: Selection, percent: int = 10) -> Agreement:
     """The top `percent` of each ordered pair: first, second, in_first, in_second, in_both, kappa."""
     if percent not in TOP_PERCENTS:
         raise InputError(f"The top group is one of {', '.join(map(str, TOP_PERCENTS))} percent.")
@@ -50,7 +50,7 @@ def top_groups(study: Study, selection: Selection, percent: int = 10) -> Compari
 
 
 @cached(version=1)
-def _by_diagnosis(study: Study, selection: Selection, names: tuple[str, ...]) -> Comparison:
+def _by_diagnosis(study: Study, selection: Selection, names: tuple[str, ...]) -> Agreement:
     evaluation, varying = _varying(study, selection, names)
     evaluation = narrow(evaluation, _stages(evaluation.people) != "", "with no diagnosis")
     stages = _stages(evaluation.people)
@@ -64,11 +64,11 @@ def _by_diagnosis(study: Study, selection: Selection, names: tuple[str, ...]) ->
         for name in varying
         for stage, among in members.items()
     ]
-    return Comparison(pd.DataFrame(rows), int(np.sum(list(members.values()))), evaluation.notes)
+    return Agreement(pd.DataFrame(rows), int(np.sum(list(members.values()))), evaluation.notes)
 
 
 @cached(version=1)
-def _correlations(study: Study, selection: Selection, names: tuple[str, ...]) -> Comparison:
+def _correlations(study: Study, selection: Selection, names: tuple[str, ...]) -> Agreement:
     evaluation, varying = _pairable(study, selection, names)
     people = len(evaluation.people)
     matrix = pd.DataFrame(np.corrcoef(evaluation.z[varying].to_numpy().T), varying, varying)
@@ -77,11 +77,11 @@ def _correlations(study: Study, selection: Selection, names: tuple[str, ...]) ->
     # Fisher's interval, through the addition rule for tanh, which holds at r = 1 too.
     margin = np.tanh(Z_95 / np.sqrt(people - 3))
     table = table.assign(r=r, ci_low=(r - margin) / (1 - r * margin), ci_high=(r + margin) / (1 + r * margin))
-    return Comparison(table, people, evaluation.notes)
+    return Agreement(table, people, evaluation.notes)
 
 
 @cached(version=1)
-def _top_groups(study: Study, selection: Selection, names: tuple[str, ...], percent: int) -> Comparison:
+def _top_groups(study: Study, selection: Selection, names: tuple[str, ...], percent: int) -> Agreement:
     evaluation, varying = _pairable(study, selection, names)
     people = len(evaluation.people)
     in_top = evaluation.groups == 2 if percent == 33 else evaluation.percentiles >= 100 - percent
@@ -93,7 +93,7 @@ def _top_groups(study: Study, selection: Selection, names: tuple[str, ...], perc
     by_chance = table["in_first"] * table["in_second"] / people
     at_most = (table["in_first"] + table["in_second"]) / 2
     table["kappa"] = (table["in_both"] - by_chance) / (at_most - by_chance)
-    return Comparison(table, people, evaluation.notes)
+    return Agreement(table, people, evaluation.notes)
 
 
 def _varying(study: Study, selection: Selection, names: tuple[str, ...]) -> tuple[Evaluation, list[str]]:

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from prsight.errors import NotApplicable
+from prsight.schema import DEMENTIA
 from prsight.study.results import cached
-from prsight.study.schema import DEMENTIA
 from prsight.study.scores import StoredSet, score_sets
 from prsight.study.store import Study, parquet_source, quote
 

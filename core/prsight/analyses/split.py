@@ -6,7 +6,7 @@ import pandas as pd
 
 from prsight.endophenotype.markers import needed_columns
 from prsight.endophenotype.split import split_people
-from prsight.study.schema import Marker
+from prsight.schema import Marker
 from prsight.study.store import Study, quote
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from prsight.errors import NotEstimable
-from prsight.study.schema import Marker
+from prsight.schema import Marker
 
 Doubles = NDArray[np.float64]
 

@@ -147,7 +147,7 @@ def _solve(fits: Fits, penalties: Doubles, screen: float, tolerance: float) -> N
 
 def _solve_exactly(lasso: Lasso, fits: Fits, penalties: Doubles) -> None:
     problems = [
-        pivoting.Problem(lasso.columns, lasso.outcome, weights, penalty * scales.astype(np.float64))
+        pivoting.WeightedLasso(lasso.columns, lasso.outcome, weights, penalty * scales.astype(np.float64))
         for weights, penalty, scales in zip(fits.weights, penalties, fits.scales, strict=True)
     ]
     sets = [

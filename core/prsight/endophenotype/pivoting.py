@@ -30,14 +30,14 @@ class ActiveSet(NamedTuple):
     factor: Doubles  # upper Cholesky factor of the members' weighted cross-products
 
 
-class Problem(NamedTuple):
+class WeightedLasso(NamedTuple):
     columns: Singles
     outcome: Singles
     weights: Singles
     penalties: Doubles
 
 
-def warm_start(problem: Problem, rough: Singles, n_free: int) -> ActiveSet:
+def warm_start(problem: WeightedLasso, rough: Singles, n_free: int) -> ActiveSet:
     """Start from the unpenalised columns and the largest of the `rough` coefficients."""
     rank = min(int(np.count_nonzero(problem.weights)), len(rough))
     # Those most likely to leave come last, where leaving costs least.
@@ -65,7 +65,7 @@ def warm_start(problem: Problem, rough: Singles, n_free: int) -> ActiveSet:
 
 
 @njit(cache=True, nogil=True)
-def pivot(problem: Problem, active: ActiveSet, candidates: Indices) -> Doubles:
+def pivot(problem: WeightedLasso, active: ActiveSet, candidates: Indices) -> Doubles:
     """Let `candidates` enter and leave until the fit is optimal among them. Returns the residual."""
     is_member = np.zeros(len(problem.columns), dtype=np.bool_)
     for position in range(active.size[0]):
@@ -102,7 +102,7 @@ def _products(columns: Singles, chosen: Indices, vector: Doubles) -> Doubles:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _residual(problem: Problem, active: ActiveSet) -> Doubles:
+def _residual(problem: WeightedLasso, active: ActiveSet) -> Doubles:
     columns = problem.columns
     residual = problem.outcome.astype(np.float64)
     for position in range(active.size[0]):
@@ -113,7 +113,7 @@ def _residual(problem: Problem, active: ActiveSet) -> Doubles:
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _enter(problem: Problem, active: ActiveSet, column: int, sign: float, value: float) -> None:
+def _enter(problem: WeightedLasso, active: ActiveSet, column: int, sign: float, value: float) -> None:
     size, factor = active.size[0], active.factor
     active.members[size], active.signs[size], active.values[size] = column, sign, value
     weighted = problem.columns[column].astype(np.float64) * problem.weights

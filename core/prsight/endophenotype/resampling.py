@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from prsight.folds import deal_folds
 from prsight.genetics.association import Doubles, covariate_basis
 from prsight.genetics.gwas import Indices
 
@@ -26,11 +27,10 @@ def bootstrap_counts(n_people: int, n_bootstraps: int, seed: int, use: str) -> I
     return np.array([np.bincount(row, minlength=n_people) for row in draws])
 
 
-def deal_folds(counts: Indices, n_folds: int, seed: int) -> Indices:
+def folds_among_drawn(families: Indices, counts: Indices, n_folds: int, seed: int) -> Indices:
     """A fold for each person, even in size among those who were drawn."""
-    drawn = np.random.default_rng([seed, _STREAMS.index("folds")]).permutation(np.flatnonzero(counts))
-    folds = np.zeros(len(counts), dtype=np.int64)
-    folds[drawn] = np.arange(len(drawn)) % n_folds
+    folds, rng = np.zeros(len(counts), dtype=np.int64), np.random.default_rng([seed, _STREAMS.index("folds")])
+    folds[counts > 0] = deal_folds(families[counts > 0], rng, n_folds)
     return folds
 
 

@@ -14,6 +14,7 @@ class DiscoverySample:
     """Complete people of the training and validation sets, sorted by ID. Every field has these rows."""
 
     samples: NDArray[np.int64]  # columns in the genotypes
+    families: NDArray[np.int64]
     training: NDArray[np.bool_]  # the others are the validation set
     scanned: NDArray[np.bool_]  # in the PCA and the GWAS
     components: Components

@@ -7,7 +7,7 @@ import numpy as np
 from prsight.endophenotype.descent import Doubles, Indices, Singles
 from prsight.endophenotype.lasso import Lasso, choose_penalty, fit_lasso
 from prsight.endophenotype.refit import refit
-from prsight.endophenotype.resampling import bootstrap_counts, deal_folds
+from prsight.endophenotype.resampling import bootstrap_counts, folds_among_drawn
 from prsight.endophenotype.settings import TrainingSettings
 
 
@@ -25,13 +25,18 @@ class SnpFit:
 
 
 def select_and_weigh(
-    snps: Singles, outcome: Doubles, covariates: Doubles, apoe: Doubles, settings: TrainingSettings
+    snps: Singles,
+    outcome: Doubles,
+    covariates: Doubles,
+    apoe: Doubles,
+    families: Indices,
+    settings: TrainingSettings,
 ) -> SnpFit:
     """`snps` is centred, [SNPs x training people]; there may be none."""
     frequencies, penalty = np.zeros(0), None
     if len(snps):
         lasso = Lasso.of(snps, np.hstack([covariates, apoe]), outcome)
-        frequencies, penalty = _selection_frequencies(lasso, settings)
+        frequencies, penalty = _selection_frequencies(lasso, families, settings)
     kept = np.flatnonzero(frequencies >= settings.keep_frequency - 1e-9)
 
     counts = bootstrap_counts(len(outcome), settings.bootstraps, settings.seed, "refit")
@@ -42,9 +47,13 @@ def select_and_weigh(
     )
 
 
-def _selection_frequencies(lasso: Lasso, settings: TrainingSettings) -> tuple[Doubles, float]:
+def _selection_frequencies(
+    lasso: Lasso, families: Indices, settings: TrainingSettings
+) -> tuple[Doubles, float]:
     def tuned(counts: Indices) -> float:
-        return choose_penalty(lasso, counts, deal_folds(counts, settings.folds, settings.seed))
+        return choose_penalty(
+            lasso, counts, folds_among_drawn(families, counts, settings.folds, settings.seed)
+        )
 
     bootstraps = bootstrap_counts(lasso.n_people, settings.bootstraps, settings.seed, "selection")
     if settings.retune:

@@ -8,7 +8,7 @@ from typing import Any
 
 from prsight.errors import InputError
 from prsight.protocols import HELD_OUT, Protocol, protocol_named
-from prsight.study.schema import THRESHOLDS, Marker
+from prsight.schema import THRESHOLDS, Marker
 
 MOST_BOOTSTRAPS = 2000
 MOST_THRESHOLDS = 20

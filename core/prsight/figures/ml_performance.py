@@ -7,10 +7,10 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
+from prsight.estimates import Estimate
 from prsight.figures import style
 from prsight.figures.style import NEUTRAL, new_figure, plain, score_colour, styled, translucent
 from prsight.ml.cohort import Floats
-from prsight.ml.inference import Estimate
 from prsight.ml.metrics import FALSE_POSITIVE_RATES
 
 PRS_COLOUR, ML_COLOUR = score_colour("alzheimer"), score_colour("ML-PRS")
@@ -80,9 +80,9 @@ def ladder_figure(rungs: Sequence[Rung], metric: str, floor: float) -> go.Figure
     for place, rung in enumerate(rungs):
         if gain := rung.gain:
             colour = STEP_COLOURS[rung.step]
-            reach = {"array": [gain.high - gain.mean], "color": colour, "thickness": 2.5, "width": 0}
+            reach = {"array": [gain.high - gain.value], "color": colour, "thickness": 2.5, "width": 0}
             marker = {"color": colour, "size": 12}
-            point = go.Scatter(x=[gain.mean], y=[place], marker=marker, error_x=reach, hovertext=rung.text)
+            point = go.Scatter(x=[gain.value], y=[place], marker=marker, error_x=reach, hovertext=rung.text)
             figure.add_trace(point.update(hoverinfo="text"), 1, 2)
     figure.add_vline(0, line=GUIDE, row=1, col=2)
     rows = {"tickvals": places, "range": [len(rungs) - 0.5, -0.5], "showgrid": False, "ticklabelstandoff": 8}

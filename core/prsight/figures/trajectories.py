@@ -7,10 +7,10 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from prsight.analyses.trajectories.groups import GroupTrajectories
+from prsight.estimates import Z_95
 from prsight.figures.cells import cell_axis, cells
 from prsight.figures.style import GROUP_COLOURS, GROUP_NAMES, new_figure, plain, translucent
 from prsight.labels import format_p, measure_label, measure_name, score_label, short_score_label
-from prsight.outcomes.effects import Z_95
 from prsight.outcomes.mixed_courses import Values
 
 SIGNIFICANT = 0.05

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from prsight.genetics.alleles import Fit, fit_alleles
+from prsight.genetics.alleles import AlleleFit, fit_alleles
 from prsight.genetics.builds import HUMAN_BUILDS
 from prsight.genetics.weights import Weights, concat_rows, names_apoe_type, per_distinct
 
@@ -92,15 +92,15 @@ def match_weights(weights: Weights, build: str | None, at_position: Lookup, with
     usable = fits & placed
     pairs, ambiguous = _best_of_each_row(pairs if usable.all() else pairs[usable])
     at, fit = pairs["at"].to_numpy(), pairs["fit"].to_numpy()
-    flipped = (fit & Fit.FLIPPED) > 0
+    flipped = (fit & AlleleFit.FLIPPED) > 0
     fate[at] = np.where(flipped, Fate.FLIPPED, Fate.MATCHED)
     if flipped.any():
-        fate[at[(fit & Fit.PALINDROMIC) > 0]] = Fate.STRAND_UNKNOWN
+        fate[at[(fit & AlleleFit.PALINDROMIC) > 0]] = Fate.STRAND_UNKNOWN
     fate[at[np.isnan(pairs["alt_frequency"].to_numpy())]] = Fate.NO_CALLS
     fate[ambiguous] = Fate.AMBIGUOUS
 
     pairs = pairs.copy(deep=False)
-    pairs["effect_is_alt"] = (fit & Fit.EFFECT_IS_ALT) > 0
+    pairs["effect_is_alt"] = (fit & AlleleFit.EFFECT_IS_ALT) > 0
     if not pairs["variant_index"].is_monotonic_increasing:
         pairs = pairs.sort_values("variant_index", kind="stable")
     neighbours = sharing_a_position(_stacked(at_site, _around(by_id, at_position)))
@@ -194,10 +194,12 @@ def _best_of_each_row(pairs: pd.DataFrame) -> tuple[pd.DataFrame, NDArray[np.int
     rivals = pairs[contested]
     fit = rivals["fit"].to_numpy()
     # Alleles A and AA fit both A>AA and AA>A; the variant whose ALT is the effect allele wins.
-    rank = 4 * ((fit & Fit.FLIPPED) == 0) + 2 * rivals["same_id"] + ((fit & Fit.EFFECT_IS_ALT) > 0)
+    rank = (
+        4 * ((fit & AlleleFit.FLIPPED) == 0) + 2 * rivals["same_id"] + ((fit & AlleleFit.EFFECT_IS_ALT) > 0)
+    )
     best = rivals[rank == rank.groupby(rivals["at"]).transform("max")]
     winners = best.sort_values(["call_rate", "variant_index"], ascending=[False, True]).drop_duplicates("at")
-    sites = rivals[(fit & Fit.FLIPPED) == 0].drop_duplicates(["at", "chrom", "pos"])
+    sites = rivals[(fit & AlleleFit.FLIPPED) == 0].drop_duplicates(["at", "chrom", "pos"])
     return pd.concat([pairs[~contested], winners]), sites["at"].to_numpy()[sites["at"].duplicated()]
 
 

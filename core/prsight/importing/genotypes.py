@@ -18,7 +18,7 @@ from prsight.importing.genotypes_apoe import find_apoe
 from prsight.importing.genotypes_checks import CallChecks, check_calls, check_equilibrium
 from prsight.importing.genotypes_relatives import find_relatives
 from prsight.importing.genotypes_staged import StagedCalls
-from prsight.importing.genotypes_structure import Panel, find_ancestry
+from prsight.importing.genotypes_structure import GoodCalls, find_ancestry
 from prsight.progress import Progress, part, silent
 from prsight.readers.genotypes.combined import CombinedFiles
 from prsight.readers.genotypes.formats import distinct_paths, files_of, read_all
@@ -51,7 +51,7 @@ def import_genotypes(
     samples, variants = combined.samples, combined.variants
     calls, checks, sources = _store_and_check(draft, combined, part(progress, 0.3, 0.6))
     notes = [build_note, *combined.notes(), *_absent_chromosomes(variants, build)]
-    panel = Panel(calls, variants, samples["sample_id"], checks)
+    panel = GoodCalls(calls, variants, samples["sample_id"], checks)
     ancestry = find_ancestry(panel, build, part(progress, 0.6, 0.75))
     relatives = find_relatives(panel, ancestry.n_unlinked, samples, kinship, part(progress, 0.75, 0.9))
     progress(0.9, "Testing Hardy-Weinberg equilibrium")

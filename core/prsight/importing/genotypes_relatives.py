@@ -10,7 +10,7 @@ from prsight.errors import InputError
 from prsight.genetics import kinship, pcs
 from prsight.genetics.calls import Indices
 from prsight.genetics.panel import kinship_variants
-from prsight.importing.genotypes_structure import Panel
+from prsight.importing.genotypes_structure import GoodCalls
 from prsight.importing.identifiers import match_ids
 from prsight.progress import Progress
 from prsight.readers.relatives import pedigree_pairs
@@ -30,7 +30,11 @@ class Relatives:
 
 
 def find_relatives(
-    panel: Panel, n_unlinked: int, samples: pd.DataFrame, supplied: pd.DataFrame | None, progress: Progress
+    panel: GoodCalls,
+    n_unlinked: int,
+    samples: pd.DataFrame,
+    supplied: pd.DataFrame | None,
+    progress: Progress,
 ) -> Relatives:
     progress(0, "Finding relatives")
     ids = samples["sample_id"]

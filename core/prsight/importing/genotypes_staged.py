@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from prsight.genetics.calls import Bytes, GenotypeBlock, Indices, block_rows, pack, spans, swap_alleles
 from prsight.genetics.qc import Mask
+from prsight.genetics.rows import RowFile
 from prsight.genetics.tallies import Tally, missing_by_sample, tally
 from prsight.parallel import map_tasks
-from prsight.readers.genotypes.rows import RowFile
 
 
 @dataclass(frozen=True)

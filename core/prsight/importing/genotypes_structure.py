@@ -17,7 +17,7 @@ from prsight.importing.genotypes_staged import StagedCalls
 from prsight.progress import Progress
 
 
-class Panel:
+class GoodCalls:
     """The good variants and samples, arranged so that nothing computed from them depends on the files.
 
     Samples are in order of ID, variants in genome order, and each counts its alphabetically first allele.
@@ -53,7 +53,7 @@ class Ancestry:
     notes: list[str]
 
 
-def find_ancestry(panel: Panel, build: str, progress: Progress) -> Ancestry:
+def find_ancestry(panel: GoodCalls, build: str, progress: Progress) -> Ancestry:
     progress(0, "Computing genetic PCs")
     in_cluster = np.ones(panel.n_all_samples, bool)
     rows = _pruned(panel, build)
@@ -75,7 +75,7 @@ def find_ancestry(panel: Panel, build: str, progress: Progress) -> Ancestry:
     return Ancestry(frame, pcs.eigenvalues.tolist(), in_cluster, panel.variants[rows], len(rows), [note])
 
 
-def _pruned(panel: Panel, build: str) -> Indices:
+def _pruned(panel: GoodCalls, build: str) -> Indices:
     rows = choice.pc_candidates(panel.chrom, panel.pos, panel.minor_frequency, build)
     if len(rows) < MIN_VARIANTS:
         return rows

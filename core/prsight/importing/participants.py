@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from prsight.readers.columns import is_pc
-from prsight.study.schema import DEMENTIA, PARTICIPANT_COLUMNS
+from prsight.schema import DEMENTIA, PARTICIPANT_COLUMNS
 
 
 def build_participants(

@@ -18,7 +18,7 @@ from prsight.readers.column_map import ColumnMap
 from prsight.readers.tables import read_mapped
 from prsight.readers.text import TextTable
 from prsight.readers.visits import Sheet, read_sheet
-from prsight.study.schema import DEMENTIA, UNIMPAIRED, Marker
+from prsight.schema import DEMENTIA, UNIMPAIRED, Marker
 
 _CONFLICT = (
     ", which must be the same on all of a person's rows. Correct one; if these are two people, "

@@ -11,7 +11,7 @@ from prsight.readers.column_map import ColumnMap
 from prsight.readers.columns import FIELD_NAMES, IGNORE, KNOWN_MEASURES, squeezed
 from prsight.readers.text import TextTable
 from prsight.readers.visits import propose_roles
-from prsight.study.schema import DEFAULT_MARKERS, Marker
+from prsight.schema import DEFAULT_MARKERS, Marker
 
 MEASURE = "measure"
 ROLES = (MEASURE, IGNORE, *FIELD_NAMES, *KNOWN_MEASURES)

@@ -8,7 +8,7 @@ from prsight.importing.merging import Merger
 from prsight.importing.rounding import join_rounded_ages
 from prsight.readers import codes
 from prsight.readers.visits import Sheet
-from prsight.study.schema import DEMENTIA
+from prsight.schema import DEMENTIA
 
 # A scan and the clinic appointment of one coded visit can be months apart.
 SAME_VISIT_YEARS = 1.0

@@ -16,7 +16,7 @@ KNN_PEOPLE = 10_000
 
 
 @dataclass(frozen=True)
-class Model:
+class Algorithm:
     label: str
     linear: bool
     grid: dict[str, tuple[Any, ...]] = field(default_factory=dict)
@@ -37,39 +37,43 @@ _BOOSTING_GRID = {"max_depth": (2, 3), "n_estimators": (10, 20, 40, 80)}
 _BOOSTING = {"learning_rate": 0.15, "min_child_weight": 5, "reg_lambda": 30, "max_bin": 32}
 
 REGRESSORS = {
-    "ols": Model("Least squares", True),
-    "lasso": Model("Lasso", True, {"alpha": _PENALTIES}),
-    "elastic_net": Model("Elastic net", True, {"alpha": _PENALTIES, "l1_ratio": (0.2, 0.5, 0.8)}),
-    "pls": Model("Partial least squares", True, {"n_components": (1, 2, 3, 5, 8)}),
-    "random_forest": Model("Random forest", False, _FOREST_GRID, _FOREST),
-    "adaboost": Model("AdaBoost", False, {"learning_rate": (0.03, 0.3), "n_estimators": (10, 25, 50)}),
-    "xgboost": Model("XGBoost", False, _BOOSTING_GRID, _BOOSTING),
-    STACK: Model("Stack", False),
+    "ols": Algorithm("Least squares", True),
+    "lasso": Algorithm("Lasso", True, {"alpha": _PENALTIES}),
+    "elastic_net": Algorithm("Elastic net", True, {"alpha": _PENALTIES, "l1_ratio": (0.2, 0.5, 0.8)}),
+    "pls": Algorithm("Partial least squares", True, {"n_components": (1, 2, 3, 5, 8)}),
+    "random_forest": Algorithm("Random forest", False, _FOREST_GRID, _FOREST),
+    "adaboost": Algorithm("AdaBoost", False, {"learning_rate": (0.03, 0.3), "n_estimators": (10, 25, 50)}),
+    "xgboost": Algorithm("XGBoost", False, _BOOSTING_GRID, _BOOSTING),
+    STACK: Algorithm("Stack", False),
 }
 CLASSIFIERS = {
-    "logistic": Model("Logistic regression", True, {"C": (0.01, 0.1, 1.0)}, {"solver": "newton-cholesky"}),
-    "lda": Model("Linear discriminant", True, {"shrinkage": (0.01, 0.1, 0.5)}, {"solver": "lsqr"}),
-    "sgd": Model("Stochastic gradient descent", True, {"alpha": (0.003, 0.03, 0.3)}, {"loss": "log_loss"}),
-    "tree": Model("Decision tree", False, {"max_depth": (3, 4, 6)}, {"min_samples_leaf": 20}),
-    "knn": Model("Nearest neighbours", False, {"n_neighbors": (15, 31, 61, 121)}),
-    "qda": Model("Quadratic discriminant", False, {"shrinkage": (0.1, 0.5, 0.9)}, {"solver": "eigen"}),
-    "naive_bayes": Model("Gaussian naive Bayes", False, {"var_smoothing": (1e-9, 0.1, 1.0)}),
-    "svm": Model("Support vector machine", False, {"C": (0.5, 2.0), "gamma": (0.01, 0.04)}),
-    "random_forest": Model("Random forest", False, _FOREST_GRID, _FOREST),
-    "xgboost": Model("Gradient-boosted trees", False, _BOOSTING_GRID, _BOOSTING),
-    "mlp": Model(
+    "logistic": Algorithm(
+        "Logistic regression", True, {"C": (0.01, 0.1, 1.0)}, {"solver": "newton-cholesky"}
+    ),
+    "lda": Algorithm("Linear discriminant", True, {"shrinkage": (0.01, 0.1, 0.5)}, {"solver": "lsqr"}),
+    "sgd": Algorithm(
+        "Stochastic gradient descent", True, {"alpha": (0.003, 0.03, 0.3)}, {"loss": "log_loss"}
+    ),
+    "tree": Algorithm("Decision tree", False, {"max_depth": (3, 4, 6)}, {"min_samples_leaf": 20}),
+    "knn": Algorithm("Nearest neighbours", False, {"n_neighbors": (15, 31, 61, 121)}),
+    "qda": Algorithm("Quadratic discriminant", False, {"shrinkage": (0.1, 0.5, 0.9)}, {"solver": "eigen"}),
+    "naive_bayes": Algorithm("Gaussian naive Bayes", False, {"var_smoothing": (1e-9, 0.1, 1.0)}),
+    "svm": Algorithm("Support vector machine", False, {"C": (0.5, 2.0), "gamma": (0.01, 0.04)}),
+    "random_forest": Algorithm("Random forest", False, _FOREST_GRID, _FOREST),
+    "xgboost": Algorithm("Gradient-boosted trees", False, _BOOSTING_GRID, _BOOSTING),
+    "mlp": Algorithm(
         "Neural network",
         False,
         {"alpha": (3.0, 10.0, 30.0)},
         {"hidden_layer_sizes": (8,), "solver": "lbfgs", "max_iter": 40},
     ),
-    STACK: Model("Stack", False),
+    STACK: Algorithm("Stack", False),
 }
 FIRST_MODELS = ("ols", "logistic", "xgboost")
 _COUNTERPARTS = {"ols": "logistic", "logistic": "ols"}
 
 
-def models_for(binary: bool) -> dict[str, Model]:
+def models_for(binary: bool) -> dict[str, Algorithm]:
     return CLASSIFIERS if binary else REGRESSORS
 
 

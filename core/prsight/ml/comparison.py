@@ -20,7 +20,7 @@ SMALLEST_GROUP = 10  # test people in one split
 
 
 @dataclass(frozen=True)
-class Contest:
+class SplitPlan:
     """What all splits share. `groups` are the sets of people in whom the ladder is judged."""
 
     cohort: Cohort
@@ -39,17 +39,17 @@ class SplitTask:
     known: tuple[Fit, ...] = ()
 
 
-def run_split(contest: Contest, task: SplitTask) -> tuple[tuple[Fit, ...], SplitResult]:
-    """The fits that are new, and the split's result from all that the contest has so far."""
-    cohort = contest.cohort
-    split = make_split(cohort, contest.seed, task.index)
+def run_split(plan: SplitPlan, task: SplitTask) -> tuple[tuple[Fit, ...], SplitResult]:
+    """The fits that are new, and the split's result from all that the plan has so far."""
+    cohort = plan.cohort
+    split = make_split(cohort, plan.seed, task.index)
     done = {(fit.dataset, fit.model) for fit in task.known}
     new: list[Fit] = []
     for dataset, models in task.arms.items():
         if missing := [model for model in without_stack(models) if (dataset, model) not in done]:
             new += tune(cohort, dataset, missing, split, cohort.inputs[split.test])
-    fits = with_stacks(cohort, split, contest.arms, [*task.known, *new])
-    return tuple(new), _judge(contest, task.index, split, fits)
+    fits = with_stacks(cohort, split, plan.arms, [*task.known, *new])
+    return tuple(new), _judge(plan, task.index, split, fits)
 
 
 def with_stacks(cohort: Cohort, split: Split, arms: Arms, available: list[Fit]) -> list[Fit]:
@@ -64,11 +64,11 @@ def with_stacks(cohort: Cohort, split: Split, arms: Arms, available: list[Fit]) 
     return fits
 
 
-def _judge(contest: Contest, index: int, split: Split, fits: list[Fit]) -> SplitResult:
-    cohort = contest.cohort
+def _judge(plan: SplitPlan, index: int, split: Split, fits: list[Fit]) -> SplitResult:
+    cohort = plan.cohort
     observed = cohort.outcome[split.test]
     best = best_of([fit for fit in fits if fit.dataset in ML_DATASETS])
-    predicted = _linear_predictions(contest, split)
+    predicted = _linear_predictions(plan, split)
     predicted["ml"] = best.predicted
     predicted["control"] = best_of([fit for fit in fits if fit.dataset == CONTROL]).predicted
     scores = [
@@ -76,36 +76,36 @@ def _judge(contest: Contest, index: int, split: Split, fits: list[Fit]) -> Split
         | all_metrics(observed, fit.predicted, cohort.binary)
         for fit in fits
     ]
-    reference = predicted["prs" if contest.flexible else "standard"]
-    steps = _step_scores(contest, index, split, predicted)
+    reference = predicted["prs" if plan.flexible else "standard"]
+    steps = _step_scores(plan, index, split, predicted)
     curves = _curves(cohort, split, predicted) if cohort.binary and np.ptp(observed) else {}
     return SplitResult(index, split.test, scores, steps, curves, reference, best.predicted)
 
 
-def _linear_predictions(contest: Contest, split: Split) -> dict[str, Floats]:
+def _linear_predictions(plan: SplitPlan, split: Split) -> dict[str, Floats]:
     """The ladder's lower steps, and the paper's standard model: covariates and the PRS."""
-    cohort = contest.cohort
+    cohort = plan.cohort
     train, test = cohort.inputs[split.train], cohort.inputs[split.test]
     y = cohort.outcome[split.train]
     standard = problem_for(cohort, PRS, split.train, test, split.seed)
     predicted = {"standard": plain_linear(cohort, standard.x, y, standard.new)}
     for step in linear_steps(cohort.layout):
-        x, new = (step_features(cohort.layout, step, rows, train, contest.flexible) for rows in (train, test))
+        x, new = (step_features(cohort.layout, step, rows, train, plan.flexible) for rows in (train, test))
         predicted[step] = plain_linear(cohort, x, y, new)
     return predicted
 
 
 def _step_scores(
-    contest: Contest, index: int, split: Split, predicted: dict[str, Floats]
+    plan: SplitPlan, index: int, split: Split, predicted: dict[str, Floats]
 ) -> list[dict[str, Any]]:
-    observed = contest.cohort.outcome[split.test]
+    observed = plan.cohort.outcome[split.test]
     rows = []
-    for group, members in contest.groups.items():
+    for group, members in plan.groups.items():
         inside = members[split.test]
         if inside.sum() < SMALLEST_GROUP and not inside.all():
             continue
         for step, values in predicted.items():
-            metrics = all_metrics(observed[inside], values[inside], contest.cohort.binary)
+            metrics = all_metrics(observed[inside], values[inside], plan.cohort.binary)
             rows.append({"split": index, "group": group, "step": step} | metrics)
     return rows
 

@@ -1,27 +1,17 @@
 """Intervals and tests over repeated splits, and the verdict drawn from them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+from prsight.estimates import Estimate
 from prsight.ml.cohort import Floats
 
 BETTER = "better"
 NO_GAIN = "no detectable gain"
 TOO_FEW = "too few people to tell"
 WORTHWHILE_GAIN = 0.01
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A mean with its 95% interval, and the two-sided p for a mean of 0."""
-
-    mean: float
-    low: float
-    high: float
-    p: float
 
 
 def mean_over_splits(values: Floats, overlap: float) -> Estimate:

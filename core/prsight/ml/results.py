@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from prsight.estimates import Estimate
 from prsight.ml.cohort import Cohort, Floats, Rows
 from prsight.ml.datasets import CONTROL
-from prsight.ml.inference import Estimate, independent_difference, mean_over_splits, verdict
+from prsight.ml.inference import independent_difference, mean_over_splits, verdict
 from prsight.ml.ladder import STEPS
 from prsight.protocols import Protocol
 
@@ -73,7 +74,7 @@ class Ladder:
     verdicts: dict[str, str]
 
 
-def climb(results: Results, group: str) -> Ladder | None:
+def ladder_of(results: Results, group: str) -> Ladder | None:
     values = results.by_step(group)
     if values.empty:
         return None

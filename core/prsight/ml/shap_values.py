@@ -10,7 +10,7 @@ from prsight.ml.datasets import GENOTYPES
 from prsight.ml.learners.boosting import fit_booster
 from prsight.ml.learners.problem import Problem
 from prsight.ml.search import tune
-from prsight.ml.splits import deal_folds, split_between
+from prsight.ml.splits import folds_of, split_between
 
 INTERACTION_PEOPLE = 600  # a fold; pairwise values cost a pass over the trees for each feature
 
@@ -26,7 +26,7 @@ class FoldValues:
 
 
 def explained_folds(cohort: Cohort, seed: int) -> list[Rows]:
-    folds = deal_folds(cohort, np.arange(len(cohort.outcome)), np.random.default_rng(seed))
+    folds = folds_of(cohort, np.arange(len(cohort.outcome)), np.random.default_rng(seed))
     return [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
 
 

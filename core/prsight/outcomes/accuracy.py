@@ -6,8 +6,9 @@ from math import log, sqrt
 import numpy as np
 from scipy.special import expit, logit
 
-from prsight.outcomes.effects import Z_95, Estimate, Flags, Floats
-from prsight.outcomes.folds import Folds
+from prsight.estimates import Z_95, Estimate
+from prsight.folds import Folds
+from prsight.outcomes.effects import Flags, Floats
 from prsight.outcomes.logistic import fit_logistic
 
 

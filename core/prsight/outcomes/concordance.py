@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from prsight.errors import NotEstimable
-from prsight.outcomes.effects import Z_95, Estimate, Floats, Indices
+from prsight.estimates import Z_95, Estimate
+from prsight.outcomes.effects import Floats, Indices
 from prsight.outcomes.follow_up import FollowUp, RiskSets
 
 

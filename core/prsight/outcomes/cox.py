@@ -111,7 +111,7 @@ def fit_cox(columns: Floats, follow_up: FollowUp, order: EventOrder | None = Non
         step = covariance @ gradient
         if gradient @ step < _TOLERANCE:
             return CoxFit(design, covariance, current)
-        current = _climb(current, step)
+        current = _step_uphill(current, step)
     raise _no_maximum()
 
 
@@ -120,7 +120,7 @@ def _invert(information: Floats) -> Floats:
     return np.asarray(np.linalg.inv(information + 1e-10 * np.eye(len(information))), dtype=float)
 
 
-def _climb(current: PartialLikelihood, step: Floats) -> PartialLikelihood:
+def _step_uphill(current: PartialLikelihood, step: Floats) -> PartialLikelihood:
     for halving in range(_HALVINGS):
         trial = PartialLikelihood(current.order, current.terms, current.beta + step / 2**halving)
         # The allowance is for rounding error, which near the top can exceed what is left to gain.

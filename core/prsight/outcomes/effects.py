@@ -7,25 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from prsight.errors import NotEstimable
+from prsight.estimates import Z_95
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 
-Z_95 = 1.959963984540054
 MIN_EVENTS = 5
 # A ratio whose interval leaves 1/1000 ... 1000 comes from separation, not from evidence.
 _CREDIBLE_LOG_RATIO = log(1000)
 _COLLINEAR = 1e-9
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A value with its 95% interval. NaN stands for what cannot be estimated."""
-
-    value: float = nan
-    low: float = nan
-    high: float = nan
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.special import expit, logit
 
-from prsight.outcomes.effects import Z_95, Estimate, Flags, Floats
+from prsight.estimates import Z_95, Estimate
+from prsight.outcomes.effects import Flags, Floats
 from prsight.outcomes.follow_up import FollowUp, RiskSets
 
 

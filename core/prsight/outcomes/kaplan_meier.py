@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import chdtrc
 
 from prsight.errors import NotEstimable
-from prsight.outcomes.effects import Estimate, Floats, Indices
+from prsight.estimates import Estimate
+from prsight.outcomes.effects import Floats, Indices
 from prsight.outcomes.follow_up import FollowUp, RiskSets
 
 # With fewer, one early event would pull down the whole of a curve.

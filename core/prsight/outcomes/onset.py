@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from prsight.errors import NotEstimable
+from prsight.folds import Folds
 from prsight.outcomes.cox import CoxFit, EventOrder, fit_cox
 from prsight.outcomes.effects import MIN_EVENTS, Flags, Floats, Indices
-from prsight.outcomes.folds import Folds
 from prsight.outcomes.follow_up import FollowUp
 from prsight.outcomes.kaplan_meier import common_start, kaplan_meier
 

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from prsight.estimates import Z_95
 from prsight.outcomes.cox import CoxFit, EventOrder
-from prsight.outcomes.effects import Z_95, Floats
+from prsight.outcomes.effects import Floats
 
 _MAX_BINS = 12
 _EVENTS_PER_BIN = 15

@@ -6,9 +6,10 @@ from typing import Literal
 import numpy as np
 
 from prsight.errors import NotEstimable
+from prsight.estimates import Estimate
+from prsight.folds import Folds
 from prsight.outcomes.cox import CoxFit, EventOrder, fit_cox
-from prsight.outcomes.effects import Estimate, Floats
-from prsight.outcomes.folds import Folds
+from prsight.outcomes.effects import Floats
 from prsight.outcomes.follow_up import FollowUp
 
 Verdict = Literal["gain", "no detectable gain", "too few events"]

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import ndtr
 
 from prsight.errors import NotEstimable
-from prsight.outcomes.effects import Z_95, make_design, require_variation
+from prsight.estimates import Z_95
+from prsight.outcomes.effects import make_design, require_variation
 from prsight.outcomes.mixed import MixedFit, MixedModel
 from prsight.outcomes.mixed_courses import Courses, Values
 

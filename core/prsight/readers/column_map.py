@@ -12,7 +12,7 @@ import tomli_w
 from prsight.errors import InputError
 from prsight.readers import limits
 from prsight.readers.text import read_text
-from prsight.study.schema import Marker
+from prsight.schema import Marker
 
 CODED_FIELDS = ("sex", "diagnosis", "apoe")
 _CHOICES = {"decimal": (".", ","), "repeated_visits": ("refuse", "first", "last")}

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
 from prsight.readers.layout import normal
-from prsight.study.schema import DEFAULT_MARKERS
+from prsight.schema import DEFAULT_MARKERS
 
 IGNORE = "ignore"
 

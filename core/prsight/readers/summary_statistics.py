@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from prsight.readers.text import TextTable
 from prsight.readers.values import numbers
-from prsight.study.schema import THRESHOLDS
+from prsight.schema import THRESHOLDS
 
 # Tools that write LOG10_P mean its negative.
 _NEG_LOG10_P = ("neg_log_10_p_value", "neg_log10_p", "log10_p", "log10p", "mlogp", "lp")

@@ -21,7 +21,7 @@ from prsight.readers.text import TextTable, read_in_parts
 from prsight.readers.weights_effects import EffectColumns, refuse_complex_rows
 from prsight.readers.weights_header import read_header
 from prsight.readers.weights_variants import VariantColumns
-from prsight.study.schema import THRESHOLDS
+from prsight.schema import THRESHOLDS
 
 # Of summary statistics, only the rows under the largest threshold count.
 MAX_WEIGHTS = 30_000_000

@@ -16,8 +16,8 @@ from typing import TYPE_CHECKING, Any
 from filelock import FileLock, Timeout
 
 from prsight.errors import StudyError
+from prsight.schema import FORMAT_VERSION
 from prsight.study.files import MANIFEST, file_digest, prepare_folder, to_json, write_atomically
-from prsight.study.schema import FORMAT_VERSION
 from prsight.study.store import Study
 
 if TYPE_CHECKING:

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from prsight.errors import NotApplicable, StudyError
 from prsight.genetics.calls import GenotypeBlock, block_rows, spans
-from prsight.readers.genotypes.rows import RowFile
+from prsight.genetics.rows import RowFile
 from prsight.study.store import Study
 
 # Decoding this many calls at a time keeps the intermediate arrays in the processor's cache.

@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 
 from prsight.errors import NotApplicable, StudyError
-from prsight.study.files import MANIFEST, digest_of
-from prsight.study.schema import (
+from prsight.schema import (
     DEFAULT_MARKERS,
     FORMAT_VERSION,
     PARTICIPANT_COLUMNS,
     VISIT_COLUMNS,
     Marker,
 )
+from prsight.study.files import MANIFEST, digest_of
 
 if TYPE_CHECKING:
     import pandas as pd

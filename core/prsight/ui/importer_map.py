@@ -11,8 +11,8 @@ from prsight.importing.phenotypes import Phenotypes, join_tables
 from prsight.readers.column_map import ColumnMap, parse_map, read_map
 from prsight.readers.tables import read_mapped
 from prsight.readers.text import TextTable
+from prsight.schema import VISIT_COLUMNS
 from prsight.study.files import digest_of
-from prsight.study.schema import VISIT_COLUMNS
 from prsight.ui import kit
 from prsight.ui.importer_files import on_disk, remembered
 

@@ -7,8 +7,8 @@ import pandas as pd
 import streamlit as st
 
 from prsight.labels import measure_name
+from prsight.schema import Marker
 from prsight.study.files import digest_of
-from prsight.study.schema import Marker
 
 
 def edit_markers(markers: Sequence[Marker], measures: Sequence[str]) -> tuple[Marker, ...]:

@@ -1,4 +1,4 @@
-"""What surrounds the pages: the door that every request passes, and the work done at start."""
+"""What surrounds the pages: the filter that every request passes, and the work done at start."""
 
 import gc
 import os
@@ -37,7 +37,7 @@ _MODELLING = ("statsmodels.discrete.discrete_model", "lifelines")
 _FIRST_PAGE_SECONDS = 3
 
 
-class Door:
+class RequestFilter:
     """Trades the token in the start link for a cookie, and turns away other sites' requests."""
 
     def __init__(self, app: ASGIApp) -> None:
@@ -81,7 +81,7 @@ async def _plotly_script(request: Request) -> Response:
 
 
 ROUTES = [Route("/assets/plotly.min.js", _plotly_script)]
-MIDDLEWARE = [Middleware(Door)]
+MIDDLEWARE = [Middleware(RequestFilter)]
 
 
 @asynccontextmanager

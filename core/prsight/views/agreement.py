@@ -6,9 +6,9 @@ import pandas as pd
 from prsight.analyses import agreement
 from prsight.analyses.selection import selected_score
 from prsight.errors import NotEstimable
+from prsight.estimates import Z_95
 from prsight.figures.agreement import STAGE_NAMES, boxes_by_diagnosis, pair_square
 from prsight.labels import format_interval, score_label, subset_people
-from prsight.outcomes.effects import Z_95
 from prsight.views.panel import Panel, Scope, view
 
 _INTERVAL = {"ci_low": "95% CI low", "ci_high": "95% CI high"}

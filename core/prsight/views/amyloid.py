@@ -74,7 +74,9 @@ def _flags(result: AmyloidTests, top_percent: float) -> list[tuple[str, str, boo
 def _measures(flag: Accuracy, prevalence: float) -> pd.DataFrame:
     predictive = (flag.positive_predictive_value(prevalence), flag.negative_predictive_value(prevalence))
     estimates = (flag.sensitivity, flag.specificity, *predictive)
-    return 100 * pd.DataFrame(map(astuple, estimates), index=MEASURES, columns=["value", "low", "high"])
+    return 100 * pd.DataFrame(
+        [each.with_interval for each in estimates], index=MEASURES, columns=["value", "low", "high"]
+    )
 
 
 def _answer(result: AmyloidTests, who: str, top_percent: float, prevalence: float) -> str:

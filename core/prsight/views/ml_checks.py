@@ -138,10 +138,10 @@ def subgroups(scope: Scope, *, outcome: str | None = None) -> Panel:
         else:
             gain = results.gain(values["ml"], values[rival])
             points.append(
-                ForestRow(label, gain.mean, gain.low, gain.high, ML_COLOUR, words.gain_text(gain, level=""))
+                ForestRow(label, gain.value, gain.low, gain.high, ML_COLOUR, words.gain_text(gain, level=""))
             )
             row |= {f"{metric} of the PRS": values[rival].mean(), f"{metric} of ML-PRS": values["ml"].mean()}
-            row |= {"Gain": gain.mean, "95% CI low": gain.low, "95% CI high": gain.high, "p": gain.p}
+            row |= {"Gain": gain.value, "95% CI low": gain.low, "95% CI high": gain.high, "p": gain.p}
         rows.append(row)
     figure = forest(points, x=f"Gain in held-out {metric} of ML-PRS over the standard PRS")
     figure.update_layout(height=min(figure.layout.height, max(380, 24 * len(points))))

@@ -4,8 +4,9 @@ import pandas as pd
 
 from prsight.analyses.ml.comparison import ladder_for
 from prsight.analyses.ml.results import FIRST_SPLITS, Comparison
+from prsight.estimates import Estimate
 from prsight.figures.ml_performance import Rung, ladder_figure
-from prsight.ml.inference import BETTER, NO_GAIN, WORTHWHILE_GAIN, Estimate, stars
+from prsight.ml.inference import BETTER, NO_GAIN, WORTHWHILE_GAIN, stars
 from prsight.ml.ladder import STEPS
 from prsight.ml.metrics import METRIC_LABELS
 from prsight.ml.results import Ladder
@@ -16,24 +17,24 @@ from prsight.views.panel import Panel, Scope, view
 @view("Machine learning against the standard PRS")
 def ladder(scope: Scope, *, outcome: str | None = None) -> Panel:
     comparison = words.shown(scope, outcome)
-    climbed, results = ladder_for(comparison, scope.selection), comparison.results
+    result, results = ladder_for(comparison, scope.selection), comparison.results
     metric, names = METRIC_LABELS[results.ladder_metric], _names(comparison)
-    rungs = [_rung(comparison, climbed, step, names[step]) for step in STEPS if step in climbed.means]
+    rungs = [_rung(comparison, result, step, names[step]) for step in STEPS if step in result.means]
     if results.protocol.ml_ladder:
-        answer = _verdict(scope, comparison, climbed)
+        answer = _verdict(scope, comparison, result)
         rule = (
             f"“Better” needs a gain over the PRS, the refitted model and the same {names['control']}; "
             f"“no detectable gain” means that an interval rules out {WORTHWHILE_GAIN}."
         )
     else:
-        answer, rule = _published(scope, comparison, climbed), "Age is a straight line in the linear steps."
+        answer, rule = _published(scope, comparison, result), "Age is a straight line in the linear steps."
     caption = [words.METRIC_MEANINGS[results.ladder_metric], words.difference_meaning(comparison), rule]
     if words.among(scope):
         caption.append("The models are trained on everyone, and judged in this subset.")
     return Panel(
         answer,
         ladder_figure(rungs, metric, floor=0.5 if results.binary else 0.0),
-        _table(climbed, names, metric),
+        _table(result, names, metric),
         " ".join(caption),
         words.basis(comparison),
     )
@@ -48,63 +49,62 @@ def _names(comparison: Comparison) -> dict[str, str]:
     }
 
 
-def _rung(comparison: Comparison, climbed: Ladder, step: str, label: str) -> Rung:
-    gain, text = climbed.gains.get(step), ""
+def _rung(comparison: Comparison, result: Ladder, step: str, label: str) -> Rung:
+    gain, text = result.gains.get(step), ""
     if gain:
         starred = "" if comparison.results.protocol.corrected_tests else f" {stars(gain.p)}"
         text = words.gain_text(gain, level="") + starred
-    return Rung(step, label, climbed.means[step].mean, gain, text)
+    return Rung(step, label, result.means[step].value, gain, text)
 
 
-def _verdict(scope: Scope, comparison: Comparison, climbed: Ladder) -> str:
+def _verdict(scope: Scope, comparison: Comparison, result: Ladder) -> str:
     subject = f"for {words.predicted_thing(comparison.design.outcome)}{words.among(scope)}"
-    over_prs, over_linear = climbed.rivals["prs"], climbed.rivals["linear"]
-    figures = f"{_against(comparison, climbed, 'prs')}, a difference of {words.gain_text(over_prs)}"
-    if climbed.splits < 2:
+    over_prs, over_linear = result.rivals["prs"], result.rivals["linear"]
+    figures = f"{_against(comparison, result, 'prs')}, a difference of {words.gain_text(over_prs)}"
+    if result.splits < 2:
         return f"One split is too few to tell whether machine learning helps {subject}: {figures}."
-    if climbed.verdicts["ml"] == BETTER:
-        beyond = f"{words.number(over_linear.mean, '+')} over a refitted linear model"
+    if result.verdicts["ml"] == BETTER:
+        beyond = f"{words.number(over_linear.value, '+')} over a refitted linear model"
         return f"Machine learning is better {subject}: {figures}, and {beyond}."
     opening = f"Too few people to tell whether machine learning helps {subject}"
-    if climbed.splits < FIRST_SPLITS:
-        opening += f", on only {climbed.splits} splits"
-    if climbed.verdicts["ml"] == NO_GAIN:
+    if result.splits < FIRST_SPLITS:
+        opening += f", on only {result.splits} splits"
+    if result.verdicts["ml"] == NO_GAIN:
         opening = f"No detectable gain from machine learning {subject}"
     if over_prs.low > 0:
         rival = "linear" if over_linear.low <= 0 else "control"
         name = "a refitted linear model" if rival == "linear" else _names(comparison)["control"]
         return (
             f"{opening}: it leads with {figures}, but over {name} only "
-            f"{words.gain_text(climbed.rivals[rival])}."
+            f"{words.gain_text(result.rivals[rival])}."
         )
     return f"{opening}: {figures}."
 
 
-def _published(scope: Scope, comparison: Comparison, climbed: Ladder) -> str:
+def _published(scope: Scope, comparison: Comparison, result: Ladder) -> str:
     return (
         f"As published, machine learning predicts {words.predicted_thing(comparison.design.outcome)}"
-        f"{words.among(scope)} with {_against(comparison, climbed, 'standard')}, "
-        f"a difference of {words.difference_text(comparison, climbed.rivals['standard'])}."
+        f"{words.among(scope)} with {_against(comparison, result, 'standard')}, "
+        f"a difference of {words.difference_text(comparison, result.rivals['standard'])}."
     )
 
 
-def _against(comparison: Comparison, climbed: Ladder, rival: str) -> str:
-    ours, theirs = (words.number(climbed.means[step].mean) for step in ("ml", rival))
+def _against(comparison: Comparison, result: Ladder, rival: str) -> str:
+    ours, theirs = (words.number(result.means[step].value) for step in ("ml", rival))
     return f"{METRIC_LABELS[comparison.results.ladder_metric]} {ours} against the standard PRS’s {theirs}"
 
 
-def _table(climbed: Ladder, names: dict[str, str], metric: str) -> pd.DataFrame:
+def _table(result: Ladder, names: dict[str, str], metric: str) -> pd.DataFrame:
     def row(step: str, rival: str | None, gain: Estimate | None) -> dict[str, object]:
-        cells: dict[str, object] = {"Step": names[step], metric: climbed.means[step].mean}
+        cells: dict[str, object] = {"Step": names[step], metric: result.means[step].value}
         if rival and gain:
-            cells |= {"Against": names[rival], "Gain": gain.mean, "95% CI low": gain.low}
-            cells |= {"95% CI high": gain.high, "p": gain.p, "Verdict of the step": climbed.verdicts[step]}
+            cells |= {"Against": names[rival], "Gain": gain.value, "95% CI low": gain.low}
+            cells |= {"95% CI high": gain.high, "p": gain.p, "Verdict of the step": result.verdicts[step]}
         return cells
 
-    steps = [step for step in STEPS if step in climbed.means]
+    steps = [step for step in STEPS if step in result.means]
     rows = [
-        row(step, before, climbed.gains.get(step))
-        for step, before in zip(steps, [None, *steps], strict=False)
+        row(step, before, result.gains.get(step)) for step, before in zip(steps, [None, *steps], strict=False)
     ]
-    rows += [row("ml", rival, gain) for rival, gain in climbed.rivals.items() if rival != "linear"]
+    rows += [row("ml", rival, gain) for rival, gain in result.rivals.items() if rival != "linear"]
     return pd.DataFrame(rows).dropna(axis=1, how="all")

@@ -183,8 +183,8 @@ def _summary(
     if own.equals(reference):
         return "", row
     gain = results.gain(own[metric], reference[metric])
-    row |= {"Difference": gain.mean, "95% CI low": gain.low, "95% CI high": gain.high, "p": gain.p}
-    return words.number(gain.mean, "+") if results.protocol.corrected_tests else stars(gain.p), row
+    row |= {"Difference": gain.value, "95% CI low": gain.low, "95% CI high": gain.high, "p": gain.p}
+    return words.number(gain.value, "+") if results.protocol.corrected_tests else stars(gain.p), row
 
 
 def _caption(comparison: Comparison, reference: str) -> str:

@@ -4,9 +4,10 @@ import math
 
 from prsight.analyses.ml.outcomes import outcome_name
 from prsight.analyses.ml.results import Comparison, latest_comparison
+from prsight.estimates import Estimate
 from prsight.labels import format_p, significant_figures, subset_people
 from prsight.ml.catalogue import models_for
-from prsight.ml.inference import Estimate, stars
+from prsight.ml.inference import stars
 from prsight.views.panel import Scope
 
 METRIC_MEANINGS = {
@@ -42,15 +43,15 @@ def amount(value: float, signed: bool = False) -> str:
 
 def gain_text(gain: Estimate, level: str = "95% CI ") -> str:
     if math.isnan(gain.low):
-        return number(gain.mean, "+")
-    return f"{number(gain.mean, '+')} ({level}{number(gain.low)} to {number(gain.high)})"
+        return number(gain.value, "+")
+    return f"{number(gain.value, '+')} ({level}{number(gain.low)} to {number(gain.high)})"
 
 
 def difference_text(comparison: Comparison, gain: Estimate) -> str:
     """A difference with its corrected interval or, as published, with the paper's p and stars."""
     if comparison.results.protocol.corrected_tests or math.isnan(gain.p):
         return gain_text(gain)
-    return f"{number(gain.mean, '+')} ({format_p(gain.p)}, {stars(gain.p)})"
+    return f"{number(gain.value, '+')} ({format_p(gain.p)}, {stars(gain.p)})"
 
 
 def difference_meaning(comparison: Comparison) -> str:

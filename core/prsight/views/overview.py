@@ -3,7 +3,7 @@
 from prsight.analyses.summary import contents, describe, people_at_entry
 from prsight.figures.overview import entry_figure
 from prsight.labels import diagnosis_label
-from prsight.study.schema import DIAGNOSES
+from prsight.schema import DIAGNOSES
 from prsight.views.panel import Panel, Scope, view
 
 

@@ -8,10 +8,10 @@ import pandas as pd
 from prsight.analyses.dementia.clinic import Patients
 from prsight.analyses.dementia.risk import GroupRisk, RiskGroups, added_value, risk_groups
 from prsight.errors import NotEstimable
+from prsight.estimates import Estimate
 from prsight.figures.icon_arrays import IconArray, icon_figure
 from prsight.figures.style import GROUP_NAMES
 from prsight.labels import score_label
-from prsight.outcomes.effects import Estimate
 from prsight.views.clinic import describe_patients
 from prsight.views.panel import Panel, Scope, view
 from prsight.views.risk_value import verdict_sentence

@@ -9,7 +9,7 @@ from prsight.analyses.training.results import settings_for, trained_run
 from prsight.endophenotype.split import SPLITS
 from prsight.figures import training as figures
 from prsight.labels import apoe_label, format_threshold
-from prsight.study.schema import DIAGNOSES
+from prsight.schema import DIAGNOSES
 from prsight.views.panel import Panel, Scope, view
 
 _NUMBERS = {"baseline_age": "Baseline age", "education": "Education"}

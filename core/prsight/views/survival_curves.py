@@ -9,10 +9,10 @@ from prsight.analyses.dementia.survival_curves import GroupCurve, SurvivalCurves
 from prsight.analyses.ratios import compared_scores
 from prsight.analyses.selection import selected_score
 from prsight.errors import NotEstimable
+from prsight.estimates import Estimate
 from prsight.figures.style import GROUP_NAMES
 from prsight.figures.survival import curves_figure, medians_figure
 from prsight.labels import format_p, score_label, subset_people
-from prsight.outcomes.effects import Estimate
 from prsight.outcomes.kaplan_meier import MIN_AT_RISK
 from prsight.views.panel import Panel, Scope, view
 

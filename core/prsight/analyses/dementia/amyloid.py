@@ -8,9 +8,9 @@ from prsight.analyses.dementia.clinic import Patients, basic_columns, basics_nam
 from prsight.analyses.dementia.cohort import narrow
 from prsight.analyses.selection import Selection, selected_score
 from prsight.errors import InputError, NotApplicable
+from prsight.folds import Folds
 from prsight.outcomes.accuracy import Accuracy, flag_out_of_fold
 from prsight.outcomes.effects import require_events, require_variation
-from prsight.outcomes.folds import Folds
 from prsight.study.results import cached
 from prsight.study.store import Study
 
@@ -63,7 +63,7 @@ def amyloid_tests(
     by_basics = by_both = None
     rarer = int(min(positive.sum(), (~positive).sum()))
     if rarer >= _MIN_OF_EACH_TO_MODEL and 0 < flagged.mean() < 1 and basics_named(cohort):
-        folds, basics = Folds.of(cohort.people["family"]), basic_columns(cohort, rarer)
+        folds, basics = Folds.of(cohort.people["family"].factorize()[0]), basic_columns(cohort, rarer)
         by_basics, by_both = (
             Accuracy.of(flag_out_of_fold(columns, positive, folds, flagged.mean()), positive)
             for columns in (basics, np.column_stack([basics, cohort.score(name)]))

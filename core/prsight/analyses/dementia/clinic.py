@@ -11,7 +11,7 @@ from prsight.analyses.selection import Selection, has_apoe
 from prsight.errors import InputError, NotApplicable
 from prsight.genetics.apoe import allele_counts
 from prsight.outcomes.effects import Floats
-from prsight.study.schema import DEMENTIA, MCI_STAGES, UNIMPAIRED
+from prsight.schema import DEMENTIA, MCI_STAGES, UNIMPAIRED
 from prsight.study.store import Study
 
 STAGES = {"all": (), "mci": MCI_STAGES, "unimpaired": UNIMPAIRED}

@@ -12,8 +12,8 @@ from prsight.labels import about, listed
 from prsight.outcomes.effects import Flags, Floats
 from prsight.outcomes.follow_up import FollowUp, merge_near_ties
 from prsight.protocols import Protocol
+from prsight.schema import DEMENTIA, MCI_STAGES, UNIMPAIRED
 from prsight.study.results import cached
-from prsight.study.schema import DEMENTIA, MCI_STAGES, UNIMPAIRED
 from prsight.study.store import Study
 
 TIME_SCALES = ("age", "years")

@@ -10,11 +10,12 @@ from prsight.analyses.dementia.survival import cox_cohort
 from prsight.analyses.ratios import compared_scores
 from prsight.analyses.selection import Selection
 from prsight.errors import NotEstimable
+from prsight.estimates import Estimate
+from prsight.folds import Folds
 from prsight.outcomes import onset
 from prsight.outcomes.concordance import Ranking
 from prsight.outcomes.cox import fit_cox
-from prsight.outcomes.effects import Estimate, Flags, Floats, require_variation
-from prsight.outcomes.folds import Folds
+from prsight.outcomes.effects import Flags, Floats, require_variation
 from prsight.outcomes.follow_up import FollowUp
 from prsight.outcomes.kaplan_meier import common_start
 from prsight.protocols import protocol_named
@@ -63,7 +64,7 @@ def onset_prediction(study: Study, selection: Selection) -> OnsetResult:
     cross_fitted = protocol_named(selection.protocol).cross_fit_onset
     if cross_fitted:
         cohort, follow_up = _from_common_start(cohort, follow_up)
-    folds = Folds.of(cohort.people["family"])
+    folds = Folds.of(cohort.people["family"].factorize()[0])
     if cross_fitted:
         predictions = onset.cross_fit_onset(_models(cohort, varying), follow_up, folds)
     else:

@@ -16,12 +16,13 @@ from prsight.analyses.dementia.cohort import (
 )
 from prsight.analyses.selection import Selection, selected_score
 from prsight.errors import InputError, NotEstimable
+from prsight.estimates import Estimate
+from prsight.folds import Folds
 from prsight.labels import about
 from prsight.outcomes import usefulness
 from prsight.outcomes.concordance import Ranking
 from prsight.outcomes.cox import fit_cox
-from prsight.outcomes.effects import Effect, Estimate, Floats, make_design, require_variation
-from prsight.outcomes.folds import Folds
+from prsight.outcomes.effects import Effect, Floats, make_design, require_variation
 from prsight.outcomes.follow_up import FollowUp
 from prsight.outcomes.incidence import Incidence
 from prsight.outcomes.risk_models import MIN_EVENTS_TO_MODEL, Verdict, judge, out_of_fold_risks
@@ -98,7 +99,7 @@ def added_value(study: Study, selection: Selection, patients: Patients, years: f
     with_score = np.column_stack([without, cohort.score(name)])
     _require_a_comparison(with_score, follow_up, years)
 
-    folds = Folds.of(cohort.people["family"])
+    folds = Folds.of(cohort.people["family"].factorize()[0])
     age_and_sex = cohort.covariates.filter(["age", "sex"]).to_numpy(float)
     plain, scored = out_of_fold_risks([without, with_score], age_and_sex, follow_up, folds, years)
     ranking = Ranking(follow_up, folds.fold)

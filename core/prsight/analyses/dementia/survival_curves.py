@@ -1,6 +1,6 @@
 """Kaplan-Meier curves by third of a score, and the median age free of dementia for every score."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,9 @@ from prsight.analyses.evaluation import evaluate
 from prsight.analyses.ratios import usable_scores
 from prsight.analyses.selection import Selection, selected_score
 from prsight.errors import NotEstimable
+from prsight.estimates import Estimate
 from prsight.labels import about
-from prsight.outcomes.effects import MIN_EVENTS, Estimate, Floats, Indices, require_events, require_variation
+from prsight.outcomes.effects import MIN_EVENTS, Floats, Indices, require_events, require_variation
 from prsight.outcomes.follow_up import FollowUp
 from prsight.outcomes.kaplan_meier import MIN_AT_RISK, Curve, common_start, kaplan_meier, log_rank_p
 from prsight.protocols import protocol_named
@@ -129,7 +130,7 @@ def median_ages(study: Study, selection: Selection, names: tuple[str, ...]) -> M
         p = log_rank_p(thirds.follow_up, thirds.group)
         for index, part in thirds.parts().items():
             median = _median(kaplan_meier(part), part)
-            rows.append((name, index, *astuple(median), len(part), part.events, thirds.start, p))
+            rows.append((name, index, *median.with_interval, len(part), part.events, thirds.start, p))
     if not rows:
         raise NotEstimable(problems[usable[0]])
     columns = ["score", "group", "median", "low", "high", "n", "events", "start", "log_rank_p"]

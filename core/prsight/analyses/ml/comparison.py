@@ -18,12 +18,12 @@ from prsight.analyses.ml.results import (
 )
 from prsight.analyses.selection import Selection
 from prsight.errors import InputError, NotEstimable
+from prsight.estimates import Estimate
 from prsight.ml.catalogue import choose_models
-from prsight.ml.inference import Estimate
 from prsight.ml.ladder import STEPS
 from prsight.ml.metrics import METRIC_LABELS
 from prsight.ml.plan import plan_arms
-from prsight.ml.results import Ladder, climb
+from prsight.ml.results import Ladder, ladder_of
 from prsight.progress import Progress, part, silent
 from prsight.study.store import Study, StudyLike, as_study
 
@@ -95,7 +95,9 @@ def _follow_up(study: Study, comparisons: list[Comparison], progress: Progress) 
 
 def ladder_for(comparison: Comparison, selection: Selection) -> Ladder:
     """The ladder among the selected people. The models are those trained on everyone."""
-    ladder = climb(comparison.results, group_of(selection)) if comparison.members(selection).any() else None
+    ladder = (
+        ladder_of(comparison.results, group_of(selection)) if comparison.members(selection).any() else None
+    )
     if ladder is None:
         raise NotEstimable("Too few people are in this selection to judge the models in it.")
     return ladder
@@ -114,8 +116,8 @@ def ladder_table(study: Study, selection: Selection, outcome: str | None = None)
                 {
                     "outcome": name,
                     "step": step,
-                    "mean": ladder.means[step].mean,
-                    "gain": gain.mean,
+                    "mean": ladder.means[step].value,
+                    "gain": gain.value,
                     "gain_ci_low": gain.low,
                     "gain_ci_high": gain.high,
                     "p": gain.p,

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from prsight.analyses.ml.outcomes import IMPAIRED, outcome_label
-from prsight.study.schema import UNIMPAIRED
+from prsight.schema import UNIMPAIRED
 
 
 def demographics(people: pd.DataFrame, outcome: str, binary: bool) -> pd.DataFrame:

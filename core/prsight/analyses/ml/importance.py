@@ -129,7 +129,7 @@ def importance_table(
         for (dataset, feature), own in falls.groupby(["dataset", "feature"]):
             fall = comparison.results.mean(own[kind].to_numpy())
             rows.append(
-                (name, dataset, feature, fall.mean, fall.low, fall.high, len(own), own["model"].mode()[0])
+                (name, dataset, feature, fall.value, fall.low, fall.high, len(own), own["model"].mode()[0])
             )
     columns = ["outcome", "dataset", "feature", "mean", "ci_low", "ci_high", "splits", "usual_model"]
     table = pd.DataFrame(rows, columns=columns)

@@ -4,7 +4,7 @@ import pandas as pd
 
 from prsight.errors import InputError, NotApplicable
 from prsight.labels import measure_label, measure_name
-from prsight.study.schema import UNIMPAIRED
+from prsight.schema import UNIMPAIRED
 from prsight.study.store import Study, literal, quote
 
 AMYLOID = "amyloid_centiloid"

@@ -9,12 +9,12 @@ from prsight.analyses.ml.design import Design, is_current, make_design
 from prsight.analyses.ml.outcomes import outcome_name, outcomes_of, resolve_outcome
 from prsight.analyses.selection import Selection
 from prsight.errors import NotApplicable, NotComputed
+from prsight.folds import FOLDS
 from prsight.ml.catalogue import FIRST_MODELS, models_for
 from prsight.ml.cohort import Layout, Mask
 from prsight.ml.datasets import DATASETS, ENCODINGS
 from prsight.ml.plan import Arms
 from prsight.ml.results import Results
-from prsight.ml.splits import FOLDS
 from prsight.study.results import cached
 from prsight.study.scores import sets_under
 from prsight.study.store import Study

@@ -16,7 +16,7 @@ from prsight.ml.datasets import DATASETS
 from prsight.ml.score import fit_score, reference_covariates
 from prsight.parallel import map_tasks
 from prsight.progress import Progress, silent
-from prsight.study.schema import HIGHER_IS_BETTER
+from prsight.schema import HIGHER_IS_BETTER
 from prsight.study.scores import ML_PRS, Form, ScoreSet, save_scores, set_table, sets_under
 from prsight.study.store import Study, StudyLike, as_study
 

@@ -15,7 +15,7 @@ from prsight.genetics.weights import Weights
 from prsight.labels import format_threshold
 from prsight.progress import Progress, part
 from prsight.readers.summary_statistics import passes
-from prsight.study.schema import THRESHOLDS
+from prsight.schema import THRESHOLDS
 from prsight.study.scores import Form, ScoreSet
 from prsight.study.store import Study
 

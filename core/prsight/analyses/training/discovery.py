@@ -11,6 +11,7 @@ from prsight.endophenotype.components import WEAK_AGREEMENT, Components, fit_com
 from prsight.endophenotype.markers import prepare_measure
 from prsight.endophenotype.sample import DiscoverySample
 from prsight.endophenotype.settings import TrainingSettings
+from prsight.endophenotype.split import families_can_be_kept
 from prsight.errors import InputError, NotApplicable
 from prsight.genetics.apoe import APOE_SNPS, allele_counts, alt_marks_haplotype
 from prsight.labels import about
@@ -53,6 +54,9 @@ def discovery_sample(study: Study, settings: TrainingSettings) -> DiscoverySampl
     pcs = [name for name in covariates if name in SCAN_PCS]
     return DiscoverySample(
         samples=people["sample_index"].to_numpy(np.int64),
+        families=(people["family"] if families_can_be_kept(people["family"]) else people.index).factorize()[
+            0
+        ],
         training=(roles["split"] == "training").to_numpy(),
         scanned=scanned,
         components=components,

@@ -17,7 +17,7 @@ from prsight.progress import Progress
 from prsight.study.results import cached
 from prsight.study.store import Study
 
-Problem = tuple[str, float]  # a domain and a p-threshold
+DomainThreshold = tuple[str, float]  # a domain and a p-threshold
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class ThresholdFit:
 
 def fit_all(
     study: Study, settings: TrainingSettings, scan: Scan, progress: Progress
-) -> dict[Problem, ThresholdFit]:
+) -> dict[DomainThreshold, ThresholdFit]:
     # The loosest thresholds take longest, so starting with them leaves no worker idle at the end.
     problems = [(domain, p) for p in sorted(settings.thresholds, reverse=True) for domain in settings.domains]
     efforts = np.cumsum([np.sqrt(1 + len(_leads_at(scan, *problem))) for problem in problems])
@@ -45,7 +45,7 @@ def fit_all(
     return fits
 
 
-def _fit_problem(study: Study, settings: TrainingSettings, problem: Problem) -> ThresholdFit:
+def _fit_problem(study: Study, settings: TrainingSettings, problem: DomainThreshold) -> ThresholdFit:
     return fit_threshold(study, settings, *problem)
 
 
@@ -56,7 +56,9 @@ def fit_threshold(study: Study, settings: TrainingSettings, domain: str, thresho
     indices, rows = leads["variant_index"].to_numpy(), sample.training
     snps, alt_frequency = read_centred(study, indices, sample.samples[rows])
     covariates, apoe = sample.covariates.to_numpy(float)[rows], sample.apoe.to_numpy(float)[rows]
-    fit = select_and_weigh(snps, sample.outcome(domain)[rows], covariates, apoe, settings)
+    fit = select_and_weigh(
+        snps, sample.outcome(domain)[rows], covariates, apoe, sample.families[rows], settings
+    )
     kept = {
         "variant_index": indices[fit.kept],
         "alt_weight": fit.weights,

@@ -19,8 +19,8 @@ from prsight.endophenotype.split import SPLITS
 from prsight.errors import NotEstimable
 from prsight.genetics.association import partial_correlation
 from prsight.protocols import HELD_OUT
+from prsight.schema import Marker
 from prsight.study.results import cached
-from prsight.study.schema import Marker
 from prsight.study.scores import APOE_ALONE
 from prsight.study.store import Study, quote
 

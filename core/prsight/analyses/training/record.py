@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from prsight.analyses.training.fitting import Problem, ThresholdFit
+from prsight.analyses.training.fitting import DomainThreshold, ThresholdFit
 from prsight.analyses.training.scanning import Scan
 from prsight.endophenotype.sample import DiscoverySample
 from prsight.endophenotype.settings import TrainingSettings
@@ -46,7 +46,7 @@ def run_details(
 
 
 def run_tables(
-    study: Study, sample: DiscoverySample, scan: Scan, fits: Mapping[Problem, ThresholdFit]
+    study: Study, sample: DiscoverySample, scan: Scan, fits: Mapping[DomainThreshold, ThresholdFit]
 ) -> dict[str, pd.DataFrame]:
     points = _stack({domain: found.points for domain, found in scan.components.items()}, ["component"])
     selected = {problem: fit.offered[fit.offered["frequency"] > 0] for problem, fit in fits.items()}
@@ -70,7 +70,7 @@ def _stack(frames: Mapping[Any, pd.DataFrame], keys: list[str]) -> pd.DataFrame:
     return pd.concat(frames, names=[*keys, None]).reset_index(keys).reset_index(drop=True)
 
 
-def _funnel_row(scan: Scan, problem: Problem, fit: ThresholdFit) -> dict[str, Any]:
+def _funnel_row(scan: Scan, problem: DomainThreshold, fit: ThresholdFit) -> dict[str, Any]:
     domain, threshold = problem
     hits = scan.components[domain].hits
     passes = hits["neg_log10_p"] >= -np.log10(threshold)

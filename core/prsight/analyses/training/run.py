@@ -19,7 +19,7 @@ from prsight.endophenotype.settings import TrainingSettings
 from prsight.errors import InputError
 from prsight.genetics.gwas import neg_log10_p
 from prsight.progress import Progress, part, silent
-from prsight.study.schema import THRESHOLDS, Marker
+from prsight.schema import THRESHOLDS, Marker
 from prsight.study.scores import ScoreSet, save_scores
 from prsight.study.store import Study, StudyLike, as_study
 

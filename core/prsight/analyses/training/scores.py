@@ -8,7 +8,7 @@ import pandas as pd
 
 from prsight.analyses.scoring.sums import weighted_sums
 from prsight.analyses.training.discovery import apoe_alleles, apoe_variants
-from prsight.analyses.training.fitting import Problem, ThresholdFit
+from prsight.analyses.training.fitting import DomainThreshold, ThresholdFit
 from prsight.endophenotype.assembly import DomainJudge, DomainScore, Mixture, mix
 from prsight.endophenotype.sample import DiscoverySample
 from prsight.endophenotype.settings import TrainingSettings
@@ -26,7 +26,10 @@ class TrainedScores:
 
 
 def assemble(
-    study: Study, settings: TrainingSettings, sample: DiscoverySample, fits: Mapping[Problem, ThresholdFit]
+    study: Study,
+    settings: TrainingSettings,
+    sample: DiscoverySample,
+    fits: Mapping[DomainThreshold, ThresholdFit],
 ) -> TrainedScores:
     people = study.participants.dropna(subset="sample_index").set_index("participant_id")
     columns = people["sample_index"].to_numpy(np.int64)
@@ -50,7 +53,7 @@ def assemble(
     return TrainedScores(raw, weights, apoe_weights, performance)
 
 
-def _snp_sums(study: Study, fits: Mapping[Problem, ThresholdFit]) -> dict[Problem, Doubles]:
+def _snp_sums(study: Study, fits: Mapping[DomainThreshold, ThresholdFit]) -> dict[DomainThreshold, Doubles]:
     """Σ weight × copies of the effect allele, for every sample."""
     indices = np.unique(np.concatenate([fit.kept["variant_index"] for fit in fits.values()]))
     alt_weights, offsets = np.zeros((len(indices), len(fits))), np.zeros(len(fits))
@@ -64,8 +67,8 @@ def _snp_sums(study: Study, fits: Mapping[Problem, ThresholdFit]) -> dict[Proble
 def _calibrate(
     settings: TrainingSettings,
     sample: DiscoverySample,
-    fits: Mapping[Problem, ThresholdFit],
-    snp_sums: Mapping[Problem, Doubles],
+    fits: Mapping[DomainThreshold, ThresholdFit],
+    snp_sums: Mapping[DomainThreshold, Doubles],
 ) -> tuple[dict[float, dict[str, DomainScore]], pd.DataFrame]:
     calibrated: dict[float, dict[str, DomainScore]] = {threshold: {} for threshold in settings.thresholds}
     rows = []
@@ -91,7 +94,10 @@ def _calibrate(
 
 
 def _weight_tables(
-    study: Study, mixtures: Mapping[Form, Mixture], fits: Mapping[Problem, ThresholdFit], alleles: list[str]
+    study: Study,
+    mixtures: Mapping[Form, Mixture],
+    fits: Mapping[DomainThreshold, ThresholdFit],
+    alleles: list[str],
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     genotyped = apoe_variants(study).T.to_dict()
     rows, typed_only = [], []

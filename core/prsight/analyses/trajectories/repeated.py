@@ -11,7 +11,7 @@ from prsight.endophenotype.markers import needed_columns, prepare_measure
 from prsight.errors import InputError, NotApplicable
 from prsight.labels import measure_unit
 from prsight.outcomes.mixed_courses import Courses, Values, summarise_courses
-from prsight.study.schema import Marker
+from prsight.schema import Marker
 from prsight.study.store import Study, quote
 
 COGNITIVE_MEASURES = ("adni_mem", "adni_ef", "faq")

@@ -41,7 +41,7 @@ def adaboost(problem: Problem, settings: Sequence[Setting]) -> Floats:
     rng = np.random.default_rng(problem.seed)
     chances = np.full(people, 1 / people)
     votes: list[Floats] = []
-    says: list[float] = []
+    tree_weights: list[float] = []
     for _ in range(max(setting["n_estimators"] for setting in settings)):
         copies = rng.multinomial(people, chances).astype(float)
         tree = grow(
@@ -54,19 +54,21 @@ def adaboost(problem: Problem, settings: Sequence[Setting]) -> Floats:
             break
         votes.append(descend(binned.new, *tree, ADABOOST_DEPTH)[-1])
         if not 0 < loss < 0.5:
-            says.append(1.0)
+            tree_weights.append(1.0)
             break
-        says.append(rate * np.log((1 - loss) / loss))
-        chances *= np.exp(-says[-1] * (1 - errors))
+        tree_weights.append(rate * np.log((1 - loss) / loss))
+        chances *= np.exp(-tree_weights[-1] * (1 - errors))
         chances /= chances.sum()
     sizes = [setting["n_estimators"] for setting in settings]
-    return np.array([weighted_median(np.array(votes[:size]), np.array(says[:size])) for size in sizes])
+    return np.array(
+        [weighted_median(np.array(votes[:size]), np.array(tree_weights[:size])) for size in sizes]
+    )
 
 
-def weighted_median(votes: Floats, says: Floats) -> Floats:
-    """For each person (a column), the vote at which half of the trees' say is reached."""
+def weighted_median(votes: Floats, tree_weights: Floats) -> Floats:
+    """For each person (a column), the vote at which half of the trees' tree_weight is reached."""
     order = np.argsort(votes, axis=0)
-    running = np.cumsum(says[order], axis=0)
+    running = np.cumsum(tree_weights[order], axis=0)
     middle = np.argmax(running >= running[-1] / 2, axis=0)
     people = np.arange(votes.shape[1])
     return np.asarray(votes[order[middle, people], people])

@@ -7,7 +7,7 @@ import numpy as np
 
 from prsight.errors import InputError
 from prsight.genetics.calls import TWO_COPIES, row_bytes, unpack
-from prsight.readers.genotypes.rows import RowFile
+from prsight.genetics.rows import RowFile
 from prsight.readers.genotypes.sample_files import read_plink_samples
 from prsight.readers.genotypes.source import GenotypeFile
 from prsight.readers.genotypes.variant_files import read_plink_variants

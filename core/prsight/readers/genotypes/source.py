@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from prsight.errors import InputError
-from prsight.readers.genotypes.rows import RowFile
+from prsight.genetics.rows import RowFile
 
 MAX_PEOPLE = 1_000_000
 MAX_VARIANTS = 50_000_000

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from prsight.errors import InputError
 from prsight.genetics.calls import is_hard_called, pack, row_bytes, spans, to_levels, unpack
-from prsight.readers.genotypes.rows import RowFile
+from prsight.genetics.rows import RowFile
 from prsight.readers.genotypes.source import VARIANT_SCHEMA, GenotypeFile, check_size, tidy_variants
 
 # Imputation programs round each probability, so a dosage can stray just past 0 or 2.
