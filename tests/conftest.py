@@ -54,9 +54,9 @@ def plink19():
 @pytest.fixture(scope="session")
 def rscript():
     run = program("Rscript")
-    packages = 'cat(all(c("survival", "lme4", "glmnet") %in% .packages(all.available = TRUE)))'
+    packages = 'cat(all(c("survival", "lme4", "glmnet", "sandwich") %in% .packages(all.available = TRUE)))'
     if run("-e", packages) != "TRUE":
-        pytest.skip("R lacks survival, lme4 or glmnet")
+        pytest.skip("R lacks survival, lme4, glmnet or sandwich")
     return run
 
 

@@ -41,7 +41,7 @@ def singletons(count):
 def test_concordance_equals_counting_every_pair(seed):
     people = simulate(60, seed, decimals=0, rate=0.1)
     risk = people["score"].round().to_numpy()
-    entry, exit, event, _ = astuple(by_age(people))
+    entry, exit, event, *_ = astuple(by_age(people))
     agreements = [
         (np.sign(risk[case] - risk[other]) + 1) / 2
         for case in np.flatnonzero(event)

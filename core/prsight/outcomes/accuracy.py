@@ -6,23 +6,38 @@ from math import log, sqrt
 import numpy as np
 from scipy.special import expit, logit
 
+from prsight.clustering import effective_size
 from prsight.estimates import Z_95, Estimate
 from prsight.folds import Folds
-from prsight.outcomes.effects import Flags, Floats
+from prsight.outcomes.effects import Flags, Floats, Indices
 from prsight.outcomes.logistic import fit_logistic
 
 
 @dataclass(frozen=True)
 class Accuracy:
+    """Counts of people. Intervals divide them by the design effects, which relatives raise above 1."""
+
     true_positives: int
     false_negatives: int
     false_positives: int
     true_negatives: int
+    design_effect_of_positives: float = 1.0
+    design_effect_of_negatives: float = 1.0
 
     @classmethod
-    def of(cls, flagged: Flags, positive: Flags) -> "Accuracy":
-        cells = (flagged & positive, ~flagged & positive, flagged & ~positive, ~flagged & ~positive)
-        return cls(*(int(cell.sum()) for cell in cells))
+    def of(cls, flagged: Flags, positive: Flags, families: Indices | None = None) -> "Accuracy":
+        return cls(
+            int((flagged & positive).sum()),
+            int((~flagged & positive).sum()),
+            int((flagged & ~positive).sum()),
+            int((~flagged & ~positive).sum()),
+            _design_effect(flagged, positive, families),
+            _design_effect(flagged, ~positive, families),
+        )
+
+    @property
+    def cells(self) -> tuple[int, int, int, int]:
+        return self.true_positives, self.false_negatives, self.false_positives, self.true_negatives
 
     @property
     def positives(self) -> int:
@@ -34,24 +49,38 @@ class Accuracy:
 
     @property
     def sensitivity(self) -> Estimate:
-        return _wilson(self.true_positives, self.positives)
+        return _wilson(*self._of_positives(self.true_positives))
 
     @property
     def specificity(self) -> Estimate:
-        return _wilson(self.true_negatives, self.negatives)
+        return _wilson(*self._of_negatives(self.true_negatives))
 
     def positive_predictive_value(self, prevalence: float) -> Estimate:
         return _posterior(
-            prevalence, self.true_positives, self.positives, self.false_positives, self.negatives
+            prevalence, *self._of_positives(self.true_positives), *self._of_negatives(self.false_positives)
         )
 
     def negative_predictive_value(self, prevalence: float) -> Estimate:
         return _posterior(
-            1 - prevalence, self.true_negatives, self.negatives, self.false_negatives, self.positives
+            1 - prevalence,
+            *self._of_negatives(self.true_negatives),
+            *self._of_positives(self.false_negatives),
         )
 
+    def _of_positives(self, count: int) -> tuple[float, float]:
+        return count / self.design_effect_of_positives, self.positives / self.design_effect_of_positives
 
-def _wilson(hits: int, total: int) -> Estimate:
+    def _of_negatives(self, count: int) -> tuple[float, float]:
+        return count / self.design_effect_of_negatives, self.negatives / self.design_effect_of_negatives
+
+
+def _design_effect(flagged: Flags, among: Flags, families: Indices | None) -> float:
+    if families is None or not among.any():
+        return 1.0
+    return int(among.sum()) / effective_size(flagged[among], families[among])
+
+
+def _wilson(hits: float, total: float) -> Estimate:
     centre = (hits + Z_95**2 / 2) / (total + Z_95**2)
     margin = Z_95 * sqrt(hits * (total - hits) / total + Z_95**2 / 4) / (total + Z_95**2)
     return Estimate(hits / total, max(0.0, centre - margin), min(1.0, centre + margin))

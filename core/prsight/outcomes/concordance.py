@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from prsight.clustering import jackknife_error, quantile_95
 from prsight.errors import NotEstimable
-from prsight.estimates import Z_95, Estimate
+from prsight.estimates import Estimate
 from prsight.outcomes.effects import Floats, Indices
 from prsight.outcomes.follow_up import FollowUp, RiskSets
 
@@ -22,7 +23,8 @@ class Concordance:
 
     def estimate(self, families: Indices) -> Estimate:
         """With a 95% interval in which a family counts as one observation."""
-        margin = Z_95 * float(np.linalg.norm(np.bincount(families, self.influence)))
+        se, freedom = jackknife_error(self.influence, families)
+        margin = quantile_95(freedom) * se
         return Estimate(self.value, self.value - margin, self.value + margin)
 
 

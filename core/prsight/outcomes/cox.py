@@ -4,11 +4,22 @@ Written here because lifelines' baseline hazard ignores entry, and its fit takes
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from prsight.clustering import Families
 from prsight.errors import NotEstimable
-from prsight.outcomes.effects import Design, Effect, Floats, column_effect, make_design, require_events
+from prsight.outcomes.effects import (
+    Design,
+    Effect,
+    Floats,
+    Indices,
+    column_effect,
+    make_design,
+    require_events,
+    with_family_error,
+)
 from prsight.outcomes.follow_up import FollowUp, RiskSets
 
 _NEWTON_STEPS = 40
@@ -37,6 +48,12 @@ class EventOrder:
         tied = self.by_time(weights[self.cases])
         return self.risk_sets.total(weights)[self.slot] - self.share * tied[self.slot]
 
+    def while_at_risk(self, by_event: Floats) -> Floats:
+        """For each person, the sum of `by_event` over the events at which they are at risk."""
+        sums = self.risk_sets.while_at_risk(self.by_time(by_event))
+        sums[self.cases] -= self.by_time(by_event * self.share)[self.slot]
+        return sums
+
 
 class PartialLikelihood:
     """The log partial likelihood and its derivatives at one value of the coefficients."""
@@ -64,19 +81,37 @@ class PartialLikelihood:
 
     def information(self, event_weights: Floats | float = 1.0) -> Floats:
         """The sum over events of the weighted covariance of the terms in the risk set."""
-        order = self.order
-        hazard = event_weights / self.denominator
-        exposure = order.risk_sets.while_at_risk(order.by_time(hazard))
-        exposure[order.cases] -= order.by_time(hazard * order.share)[order.slot]
+        exposure = self.order.while_at_risk(event_weights / self.denominator)
         squares = (self.terms * (self.risk * exposure)) @ self.terms.T
         return np.asarray(squares - (self.expected * event_weights) @ self.expected.T)
+
+    def score_residuals(self, event_weights: Floats | float = 1.0) -> Floats:
+        """Terms by people: each person's part in the gradient, as a case and as one at risk."""
+        order, hazard = self.order, event_weights / self.denominator
+        residuals = np.array([order.while_at_risk(hazard * mean) for mean in self.expected])
+        residuals -= self.terms * order.while_at_risk(hazard)
+        residuals *= self.risk
+        residuals[:, order.cases] += self.schoenfeld() * event_weights
+        return residuals
 
 
 @dataclass(frozen=True)
 class CoxFit:
+    """`covariance` is the model's own. Families cost nothing until `effect` allows for them."""
+
     design: Design
     covariance: Floats
     likelihood: PartialLikelihood
+    family_codes: Indices | None = None
+
+    @cached_property
+    def families(self) -> Families | None:
+        return Families.of(self.family_codes)
+
+    @cached_property
+    def influence(self) -> Floats:
+        """Terms by people: how far each person moves each coefficient."""
+        return self.covariance @ self.likelihood.score_residuals()
 
     @property
     def times(self) -> Floats:
@@ -92,7 +127,12 @@ class CoxFit:
         return steps[np.searchsorted(self.times, times, side="right")]
 
     def effect(self, column: int) -> Effect:
-        return column_effect(self.design, self.likelihood.beta, self.covariance, column)
+        effect = column_effect(self.design, self.likelihood.beta, self.covariance, column)
+        if self.families is None:
+            return effect
+        term = self.design.term_of(column)
+        influence = self.influence[term] / self.design.spreads[term]
+        return with_family_error(effect, *self.families.error(influence, effect.se**2))
 
     def predict(self, columns: Floats) -> Floats:
         """Log hazard ratio against a person with mean values."""
@@ -110,7 +150,7 @@ def fit_cox(columns: Floats, follow_up: FollowUp, order: EventOrder | None = Non
         covariance = _invert(current.information())
         step = covariance @ gradient
         if gradient @ step < _TOLERANCE:
-            return CoxFit(design, covariance, current)
+            return CoxFit(design, covariance, current, follow_up.families)
         current = _step_uphill(current, step)
     raise _no_maximum()
 

@@ -1,11 +1,12 @@
 """A log ratio with its Wald interval, and the checks that odds and hazard models share."""
 
 from dataclasses import dataclass
-from math import erfc, exp, log, nan, sqrt
+from math import exp, inf, log, nan, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
 
+from prsight.clustering import quantile_95, two_sided_p
 from prsight.errors import NotEstimable
 from prsight.estimates import Z_95
 
@@ -21,10 +22,15 @@ _COLLINEAR = 1e-9
 
 @dataclass(frozen=True)
 class Effect:
-    """A log odds ratio or log hazard ratio."""
+    """A log odds ratio or log hazard ratio. `freedom` is finite where it rests on few families."""
 
     beta: float = nan
     se: float = nan
+    freedom: float = inf
+
+    @property
+    def margin(self) -> float:
+        return quantile_95(self.freedom) * self.se
 
     @property
     def ratio(self) -> float:
@@ -32,15 +38,15 @@ class Effect:
 
     @property
     def low(self) -> float:
-        return exp(self.beta - Z_95 * self.se)
+        return exp(self.beta - self.margin)
 
     @property
     def high(self) -> float:
-        return exp(self.beta + Z_95 * self.se)
+        return exp(self.beta + self.margin)
 
     @property
     def p(self) -> float:
-        return erfc(abs(self.beta / self.se) / sqrt(2))
+        return two_sided_p(self.beta / self.se, self.freedom)
 
 
 @dataclass(frozen=True)
@@ -55,6 +61,11 @@ class Design:
     def apply(self, columns: Floats) -> Floats:
         """Other people's columns, as terms on the same scale."""
         return ((columns[:, self.kept] - self.means) / self.spreads).T
+
+    def term_of(self, column: int) -> int:
+        if column not in self.kept:
+            raise NotEstimable("The score cannot be told apart from the covariates in this selection.")
+        return int(np.searchsorted(self.kept, column))
 
 
 def make_design(columns: Floats) -> Design:
@@ -90,9 +101,7 @@ def require_variation(score: Floats) -> None:
 
 def column_effect(design: Design, beta: Floats, covariance: Floats, column: int) -> Effect:
     """The effect per unit of one original column, from a fit on the standardised terms."""
-    if column not in design.kept:
-        raise NotEstimable("The score cannot be told apart from the covariates in this selection.")
-    term = int(np.searchsorted(design.kept, column))
+    term = design.term_of(column)
     variance = covariance[term, term]
     if not variance > 0 or abs(beta[term]) + Z_95 * sqrt(variance) > _CREDIBLE_LOG_RATIO:
         raise NotEstimable(
@@ -101,6 +110,14 @@ def column_effect(design: Design, beta: Floats, covariance: Floats, column: int)
         )
     spread = float(design.spreads[term])
     effect = Effect(float(beta[term]) / spread, sqrt(variance) / spread)
-    if abs(effect.beta) + Z_95 * effect.se > _CREDIBLE_LOG_RATIO:
+    if abs(effect.beta) + effect.margin > _CREDIBLE_LOG_RATIO:
         raise NotEstimable("The score varies too little in this selection for a ratio per unit.")
     return effect
+
+
+def with_family_error(effect: Effect, se: float, freedom: float) -> Effect:
+    """Start from the model's own effect: under separation a sandwich is small, and would hide it."""
+    by_family = Effect(effect.beta, se, freedom)
+    if abs(by_family.beta) + by_family.margin > _CREDIBLE_LOG_RATIO:
+        raise NotEstimable("This selection has too few families for the ratio to have a useful bound.")
+    return by_family

@@ -1,6 +1,6 @@
 """Who was at risk when. A person is at risk at time t when entry < t <= exit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,12 +11,17 @@ _TIE_TOLERANCE = float(np.sqrt(np.finfo(float).eps))
 
 @dataclass(frozen=True)
 class FollowUp:
-    """One interval a person. It ends in dementia (`event`), in death without it (`died`), or neither."""
+    """One interval a person. It ends in dementia (`event`), in death without it (`died`), or neither.
+
+    People with the same code in `families` are relatives. Only curves and risks use `weights`.
+    """
 
     entry: Floats
     exit: Floats
     event: Flags
     died: Flags
+    families: Indices | None = None
+    weights: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.exit)
@@ -26,22 +31,32 @@ class FollowUp:
         return int(self.event.sum())
 
     def take(self, rows: Flags | Indices) -> "FollowUp":
-        return FollowUp(self.entry[rows], self.exit[rows], self.event[rows], self.died[rows])
+        families = None if self.families is None else self.families[rows]
+        weights = None if self.weights is None else self.weights[rows]
+        return FollowUp(
+            self.entry[rows], self.exit[rows], self.event[rows], self.died[rows], families, weights
+        )
+
+    def counted(self) -> "FollowUp":
+        """Without the people whose weight is zero."""
+        return self if self.weights is None else self.take(self.weights > 0)
 
     def since(self, start: float) -> "FollowUp":
         """The people still followed after `start`, from then on."""
         later = self.take(self.exit > start)
-        return FollowUp(np.maximum(later.entry, start), later.exit, later.event, later.died)
+        return replace(later, entry=np.maximum(later.entry, start))
 
     def until(self, end: float) -> "FollowUp":
         """The people who entered before `end`, censored then."""
         early = self.take(self.entry < end)
         ended = early.exit <= end
-        return FollowUp(early.entry, np.minimum(early.exit, end), early.event & ended, early.died & ended)
+        return replace(
+            early, exit=np.minimum(early.exit, end), event=early.event & ended, died=early.died & ended
+        )
 
     def of_death(self) -> "FollowUp":
         """The same intervals with the two outcomes swapped."""
-        return FollowUp(self.entry, self.exit, self.died, self.event)
+        return replace(self, event=self.died, died=self.event)
 
     def present_after(self, times: Floats) -> Indices:
         """How many are at risk just after each time."""
@@ -89,9 +104,10 @@ class RiskSets:
         # Summed from the end, so that small late risk sets are not differences of large sums.
         return np.cumsum(change[:0:-1], dtype=float)[::-1]
 
-    def exits(self, ending: Flags) -> Floats:
-        """For each time, how many of `ending` leave then."""
-        return np.bincount(self.stop[ending] - 1, minlength=len(self.times)).astype(float)
+    def exits(self, ending: Flags, weights: Floats | None = None) -> Floats:
+        """For each time, the sum of weights (or the count) of those of `ending` who leave then."""
+        leaving = None if weights is None else weights[ending]
+        return np.bincount(self.stop[ending] - 1, leaving, len(self.times)).astype(float)
 
     def while_at_risk(self, by_time: Floats) -> Floats:
         """For each person, the sum of `by_time` over the times at which they are at risk."""

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.special import expit, logit
 
-from prsight.estimates import Z_95, Estimate
+from prsight.clustering import effective_count, jackknife_error, quantile_95
+from prsight.estimates import Estimate
 from prsight.outcomes.effects import Flags, Floats
 from prsight.outcomes.follow_up import FollowUp, RiskSets
 
@@ -24,18 +25,22 @@ class Incidence:
 
     def estimate(self) -> Estimate:
         """Everyone's risk, with a 95% interval on the logit scale."""
-        risk, se = self.risk_and_error()
+        risk, se, freedom = self._jackknife()
         if 1e-12 < risk < 1 - 1e-12:
-            margin = Z_95 * se / (risk * (1 - risk))
+            margin = quantile_95(freedom) * se / (risk * (1 - risk))
             return Estimate(risk, float(expit(logit(risk) - margin)), float(expit(logit(risk) + margin)))
         # Nobody or everybody: the exact binomial limit, among those whose outcome is known.
         people = self.follow_up
-        known = int((people.event | people.died | (people.exit == self.horizon)).sum())
+        known = _independent_count(people.take(people.event | people.died | (people.exit == self.horizon)))
         limit = 0.025 ** (1 / known) if known else 0.0
         return Estimate(1.0, limit, 1.0) if risk > 0.5 else Estimate(0.0, 0.0, 1 - limit)
 
     def risk_and_error(self) -> tuple[float, float]:
         """The standard error is the infinitesimal jackknife's, as in R's `survfit`."""
+        return self._jackknife()[:2]
+
+    def _jackknife(self) -> tuple[float, float, float]:
+        """The risk, its standard error, and the degrees of freedom of that."""
         people, risk_sets = self.follow_up, self.risk_sets
         at_risk, dementia, death = _hazards(risk_sets, people)
         either = dementia + death
@@ -49,12 +54,28 @@ class Incidence:
         influence = -risk_sets.while_at_risk((by_dementia * dementia + by_death * death) / at_risk)
         for ended, slope in ((people.event, by_dementia), (people.died, by_death)):
             influence[ended] += (slope / at_risk)[risk_sets.stop[ended] - 1]
-        return risk, float(np.linalg.norm(influence))
+        families = people.families
+        if people.weights is not None:
+            influence, families = (influence * people.weights)[people.weights > 0], people.counted().families
+        return risk, *jackknife_error(influence, families)
+
+
+def _independent_count(people: FollowUp) -> float:
+    """Where all fare alike, nothing shows that relatives ever differ, so a family counts once."""
+    weights = np.ones(len(people)) if people.weights is None else people.weights
+    if people.families is None:
+        return effective_count(weights)
+    return effective_count(
+        np.bincount(np.unique(people.families, return_inverse=True)[1], weights).astype(float)
+    )
 
 
 def _hazards(risk_sets: RiskSets, people: FollowUp) -> tuple[Floats, Floats, Floats]:
-    at_risk = np.maximum(risk_sets.total(), 1)
-    return at_risk, risk_sets.exits(people.event) / at_risk, risk_sets.exits(people.died) / at_risk
+    dementia, death = (risk_sets.exits(ending, people.weights) for ending in (people.event, people.died))
+    leaving = dementia + death
+    # Sums of weights carry rounding error, which must not take a hazard above 1.
+    at_risk = np.where(leaving > 0, np.maximum(risk_sets.total(people.weights), leaving), 1)
+    return at_risk, dementia / at_risk, death / at_risk
 
 
 def _free_before(hazard: Floats) -> Floats:

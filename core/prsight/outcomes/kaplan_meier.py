@@ -6,14 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
+from prsight.clustering import Families
 from prsight.errors import NotEstimable
-from prsight.estimates import Estimate
+from prsight.estimates import Z_95, Estimate
+from prsight.outcomes.curve_errors import log_survival_errors
 from prsight.outcomes.effects import Floats, Indices
-from prsight.outcomes.follow_up import FollowUp, RiskSets
+from prsight.outcomes.follow_up import FollowUp
+from prsight.outcomes.group_comparison import GroupComparison
 
 # With fewer, one early event would pull down the whole of a curve.
 MIN_AT_RISK = 20
 _HALF_TOLERANCE = 1e-8
+_TOTAL_WEIGHT = 2.0**50
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,7 @@ def _halfway(times: Floats, steps: Floats) -> float:
 
 def common_start(groups: Sequence[FollowUp]) -> float:
     """The first time after which every group has enough people at risk."""
+    groups = [group.counted() for group in groups]
     candidates = np.unique(np.concatenate([group.entry for group in groups]))
     enough = np.all([group.present_after(candidates) >= MIN_AT_RISK for group in groups], axis=0)
     if not enough.any():
@@ -61,28 +66,61 @@ def kaplan_meier(follow_up: FollowUp) -> Curve:
     """The curve ends where nobody is left at risk, since nothing is known of the gap that follows."""
     from lifelines import KaplanMeierFitter
 
+    follow_up = follow_up.counted()
+    if len(follow_up) == 0:
+        raise NotEstimable("Nobody in this selection can be compared, so there is no curve to draw.")
     exits = np.unique(follow_up.exit)
     followed = follow_up.until(exits[np.argmax(follow_up.present_after(exits) == 0)])
     span = [followed.entry.min(), followed.exit.max()]
     times = np.unique(np.concatenate([span, followed.exit[followed.event]]))
-    fitter = KaplanMeierFitter().fit(followed.exit, followed.event, timeline=times, entry=followed.entry)
+    weights = _whole_weights(followed)
+    fitter = KaplanMeierFitter().fit(
+        followed.exit, followed.event, timeline=times, entry=followed.entry, weights=weights
+    )
     survival = fitter.survival_function_.to_numpy()[:, 0]
-    low, high = fitter.confidence_interval_.to_numpy().T
+    if weights is None and Families.of(followed.families) is None:
+        low, high = fitter.confidence_interval_.to_numpy().T
+    else:
+        errors = log_survival_errors(followed, np.ones(len(followed)) if weights is None else weights, times)
+        low, high = _log_log_band(survival, errors)
     # As in R, there is no band once the curve is at zero.
     return Curve(times, survival, np.where(survival > 0, low, np.nan), np.where(survival > 0, high, np.nan))
 
 
-def log_rank_p(follow_up: FollowUp, groups: Indices) -> float:
-    """NaN where there is nothing to compare."""
-    risk_sets = RiskSets.at(follow_up, follow_up.event)
-    members = [groups == group for group in np.unique(groups)]
-    at_risk, events = risk_sets.total(), risk_sets.exits(follow_up.event)
-    shares = np.array([risk_sets.take(rows).total() for rows in members]) / at_risk
-    excess = np.array([follow_up.event[rows].sum() for rows in members]) - shares @ events
+def _whole_weights(follow_up: FollowUp) -> Floats | None:
+    """None if all are equal. Whole numbers sum exactly; with fractions lifelines can miss a fall to zero."""
+    weights = follow_up.weights
+    if weights is None or np.ptp(weights) == 0:
+        return None
+    return np.asarray(np.ceil(weights * (_TOTAL_WEIGHT / weights.sum())))
 
-    weights = events * (at_risk - events) / np.maximum(at_risk - 1, 1)
-    variance = np.diag(shares @ weights) - (shares * weights) @ shares.T
-    freedom = np.linalg.matrix_rank(variance, tol=1e-8)
-    if freedom == 0:
+
+def _log_log_band(survival: Floats, log_errors: Floats) -> tuple[Floats, Floats]:
+    with np.errstate(all="ignore"):
+        power = np.exp(np.where(survival < 1, -Z_95 * log_errors / np.log(survival), 0))
+        return survival**power, survival ** (1 / power)
+
+
+def log_rank_p(follow_up: FollowUp, groups: Indices, strata: Indices | None = None) -> float:
+    """People are compared only within their stratum. NaN where there is nothing to compare."""
+    members = groups == np.unique(groups)[:, None]
+    families = Families.of(follow_up.families)
+    excess, variance = np.zeros(len(members)), np.zeros((len(members), len(members)))
+    influence = np.zeros(members.shape)
+    strata = np.zeros(len(groups), np.intp) if strata is None else strata
+    for stratum in np.unique(strata):
+        rows = np.flatnonzero(strata == stratum)
+        comparison = GroupComparison(follow_up.take(rows), members[:, rows])
+        excess += comparison.excess()
+        variance += comparison.variance()
+        if families:
+            influence[:, rows] = comparison.influence()
+
+    sizes, directions = np.linalg.eigh(variance)
+    contrasts = (directions[:, sizes > 1e-8] / np.sqrt(sizes[sizes > 1e-8])).T
+    scores = contrasts @ excess
+    if len(scores) == 0:
         return np.nan
-    return float(chdtrc(freedom, excess @ np.linalg.pinv(variance, 1e-10, hermitian=True) @ excess))
+    if families:
+        return families.score_p(scores, contrasts @ influence, np.eye(len(scores)))
+    return float(chdtrc(len(scores), scores @ scores))

@@ -1,19 +1,23 @@
 """Logistic regression by statsmodels, and by Firth's penalised likelihood under separation."""
 
 from dataclasses import dataclass
+from math import sqrt
 
 import numpy as np
 from scipy.special import expit, log_expit, logit
 
+from prsight.clustering import Families
 from prsight.errors import NotEstimable
 from prsight.outcomes.effects import (
     Design,
     Effect,
     Flags,
     Floats,
+    Indices,
     column_effect,
     make_design,
     require_events,
+    with_family_error,
 )
 
 # Newton's method needs under ten steps when the maximum exists, and never ends when it does not.
@@ -24,21 +28,35 @@ _TOLERANCE = 1e-7
 
 @dataclass(frozen=True)
 class LogisticFit:
+    """`covariance` is the model's own, with the intercept first; `effect` allows for families."""
+
     design: Design
     intercept: float
     beta: Floats
     covariance: Floats
     firth: bool
+    outcome: Flags
+    families: Families | None
 
     def effect(self, column: int) -> Effect:
-        return column_effect(self.design, self.beta, self.covariance, column)
+        effect = column_effect(self.design, self.beta, self.covariance[1:, 1:], column)
+        if self.families is None:
+            return effect
+        term, terms = self.design.term_of(column), self.design.terms
+        row = self.covariance[1 + term] / self.design.spreads[term]
+        influence = (row[0] + row[1:] @ terms) * (self.outcome - expit(self.intercept + self.beta @ terms))
+        if self.firth:
+            # Separated people have next to no residual, so a plain sandwich would call their ratio certain.
+            design_effect, freedom = self.families.design_effect(influence)
+            return with_family_error(effect, effect.se * sqrt(design_effect), freedom)
+        return with_family_error(effect, *self.families.error(influence, effect.se**2))
 
     def predict(self, columns: Floats) -> Floats:
         """Log odds."""
         return self.intercept + self.beta @ self.design.apply(columns)
 
 
-def fit_logistic(columns: Floats, outcome: Flags) -> LogisticFit:
+def fit_logistic(columns: Floats, outcome: Flags, families: Indices | None = None) -> LogisticFit:
     require_events(int(outcome.sum()), "people have the outcome")
     require_events(int((~outcome).sum()), "people are free of the outcome")
     design = make_design(columns)
@@ -49,7 +67,8 @@ def fit_logistic(columns: Floats, outcome: Flags) -> LogisticFit:
 
     ordinary = _maximum_likelihood(x, y, start)
     beta, covariance = ordinary or _firth(x, y, start)
-    return LogisticFit(design, float(beta[0]), beta[1:], covariance[1:, 1:], firth=ordinary is None)
+    firth = ordinary is None
+    return LogisticFit(design, float(beta[0]), beta[1:], covariance, firth, outcome, Families.of(families))
 
 
 def _maximum_likelihood(x: Floats, y: Floats, start: Floats) -> tuple[Floats, Floats] | None:

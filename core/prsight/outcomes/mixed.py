@@ -14,6 +14,8 @@ from prsight.errors import NotEstimable
 from prsight.outcomes.mixed_courses import Courses, Values
 from prsight.outcomes.mixed_steps import ENTRY_COUNTS, newton_step, trace_products
 
+_Pair = tuple[Values, Values]
+
 _MOST_STEPS = 300
 _MOST_HALVINGS = 30
 # Deviance still to gain, for each observation. It leaves variances right to about five digits.
@@ -76,6 +78,13 @@ class MixedModel:
             point = self._downhill(point, step, level, slope)
         raise NotEstimable(_NO_MAXIMUM)
 
+    def influence(self, fit: MixedFit, level: Values, slope: Values, places: list[int]) -> Values:
+        """Places by people: how far each person moves those coefficients, the variances being held."""
+        weights, _ = self._weights(fit.random_covariance / fit.residual_variance)
+        _, (u0, u1) = self._residuals(weights, fit.coefficients, level, slope)
+        rows = fit.covariance[places] / fit.residual_variance
+        return np.asarray(rows[:, : len(level)] @ level * u0 + rows[:, len(level) :] @ slope * u1)
+
     def _first_guess(self) -> Values:
         courses = self._courses
         spare_visits = self._observations - len(courses.visits) - courses.is_followed.sum()
@@ -118,14 +127,21 @@ class MixedModel:
         totals = [level @ (w00 * own.level + w01 * own.slope), slope @ (w01 * own.level + w11 * own.slope)]
         return np.linalg.solve(information, np.concatenate(totals)), information
 
-    def _at(self, ratio: Values, level: Values, slope: Values) -> _Point:
-        count = self._observations
-        weights, log_determinant = self._weights(ratio)
-        coefficients, information = self._least_squares(weights, level, slope)
+    def _residuals(
+        self, weights: Values, coefficients: Values, level: Values, slope: Values
+    ) -> tuple[_Pair, _Pair]:
+        """How far each person's own level and slope are from the fitted ones, and W times that."""
         off_level = self._courses.level - coefficients[: len(level)] @ level
         off_slope = self._courses.slope - coefficients[len(level) :] @ slope
         u0 = weights[0] * off_level + weights[1] * off_slope
         u1 = weights[1] * off_level + weights[2] * off_slope
+        return (off_level, off_slope), (u0, u1)
+
+    def _at(self, ratio: Values, level: Values, slope: Values) -> _Point:
+        count = self._observations
+        weights, log_determinant = self._weights(ratio)
+        coefficients, information = self._least_squares(weights, level, slope)
+        (off_level, off_slope), (u0, u1) = self._residuals(weights, coefficients, level, slope)
         variance = (self._scatter + float(u0 @ off_level + u1 @ off_slope)) / count
 
         squares = np.array([u0 * u0, u0 * u1, u1 * u1])
