@@ -2,12 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
+from prsight.estimates import Z_95
 from prsight.ml.cohort import Floats, Rows
 
 SMALLEST_BIN = 20
-_Z = float(ndtri(0.975))
 
 
 def quantile_groups(values: Floats, count: int) -> Rows:
@@ -20,13 +19,14 @@ def calibration_table(observed: Floats, predicted: Floats, binary: bool) -> pd.D
     bins = quantile_groups(predicted, int(np.clip(len(observed) // SMALLEST_BIN, 1, 10)))
     groups = pd.DataFrame({"observed": observed, "predicted": predicted}).groupby(bins)
     table = groups.mean().assign(n=groups.size())
-    share, n = table["observed"], table["n"]
-    if binary:  # Wilson's interval, which stays within 0 and 1
-        centre = (share + _Z**2 / (2 * n)) / (1 + _Z**2 / n)
-        margin = _Z * np.sqrt(share * (1 - share) / n + _Z**2 / (4 * n**2)) / (1 + _Z**2 / n)
+    if binary:
+        from statsmodels.stats.proportion import proportion_confint  # slow, and pages load this module
+
+        low, high = proportion_confint(groups["observed"].sum(), table["n"], method="wilson")
     else:
-        centre, margin = share, _Z * groups["observed"].sem()
-    return table.assign(low=centre - margin, high=centre + margin).reset_index(drop=True)
+        margin = Z_95 * groups["observed"].sem()
+        low, high = table["observed"] - margin, table["observed"] + margin
+    return table.assign(low=low, high=high).reset_index(drop=True)
 
 
 def calibration_slope(observed: Floats, predicted: Floats) -> float:
