@@ -14,9 +14,9 @@ from benchmarks.ml_reference import grid_search, predictions, stacking
 from prsight.errors import InputError
 from prsight.ml.catalogue import CLASSIFIERS, REGRESSORS, choose_models
 from prsight.ml.datasets import GENOTYPES, GENOTYPES_INTERACTIONS
-from prsight.ml.learners.classifiers import at_most
-from prsight.ml.learners.problem import Problem
-from prsight.ml.learners.registry import predict
+from prsight.ml.learners.neighbours import at_most
+from prsight.ml.learners.problem import standardised
+from prsight.ml.learners.registry import learn, predict_grid
 from prsight.ml.learners.trees import bin_columns, descend, grow
 from prsight.ml.plan import without_stack
 from prsight.ml.search import problem_for, stack, tune
@@ -70,7 +70,7 @@ def test_tree_equals_scikit_learns_where_bins_lose_nothing(seed, depth, leaf):
     rng = np.random.default_rng(seed)
     x = rng.integers(0, [3, 3, 10, 40], (200, 4)).astype(float)
     y, weights = x[:, 0] * x[:, 1] + rng.normal(size=200), rng.integers(0, 3, 200).astype(float)
-    binned = bin_columns(x, x)
+    binned = bin_columns(x)
     tree = grow(binned.x, binned.bins, y, weights, 4, leaf, 4, rng.random(4))
     plain = DecisionTreeRegressor(max_depth=depth, min_samples_leaf=leaf).fit(x, y, weights)
     used = weights > 0
@@ -87,21 +87,22 @@ def test_tree_equals_scikit_learns_where_bins_lose_nothing(seed, depth, leaf):
 def test_ensembles_differ_from_scikit_learns_as_two_seeds_do(model, plain, setting):
     cohort = make_cohort(700, interaction=0.5)
     split = make_split(cohort, 0, 0)
-    problem = problem_for(cohort, GENOTYPES, split.train, cohort.inputs[split.test], seed=0)
+    problem, new = problem_for(cohort, GENOTYPES, split.train, cohort.inputs[split.test], seed=0)
     first, second = (
-        plain(**setting, random_state=seed).fit(problem.x, problem.y).predict(problem.new) for seed in (0, 1)
+        plain(**setting, random_state=seed).fit(problem.x, problem.y).predict(problem.scaling.apply(new))
+        for seed in (0, 1)
     )
-    ours = predict(model, problem, [setting])[0]
+    ours = learn(model, problem, [setting]).predict(new)[0]
     assert np.abs(ours - first).mean() < 1.6 * np.abs(second - first).mean()
 
 
 @pytest.mark.parametrize("model", ["random_forest", "adaboost"])
 def test_one_ensemble_gives_each_grid_point_its_own_fit(model):
     cohort = make_cohort(300)
-    problem = problem_for(cohort, GENOTYPES, np.arange(240), cohort.inputs[240:], seed=0)
+    problem, new = problem_for(cohort, GENOTYPES, np.arange(240), cohort.inputs[240:], seed=0)
     settings = REGRESSORS[model].settings
-    for together, setting in zip(predict(model, problem, settings), settings, strict=True):
-        np.testing.assert_allclose(together, predict(model, problem, [setting])[0])
+    for together, setting in zip(predict_grid(model, problem, settings, new)[0], settings, strict=True):
+        np.testing.assert_allclose(together, learn(model, problem, [setting]).predict(new)[0])
 
 
 @pytest.mark.parametrize("binary", [False, True])
@@ -131,18 +132,11 @@ def test_no_regressor_minds_the_outcomes_unit():
     assert [fit.inner for fit in tiny] == pytest.approx([fit.inner for fit in usual], abs=1e-6)
 
 
-@pytest.mark.parametrize("cases", [0, 1, 10])
-def test_a_model_that_cannot_be_fitted_predicts_the_mean(cases):
-    y = (np.arange(40) < cases).astype(float)
-    x = np.where(y == 1, 0, np.arange(40) % 3)[:, None].astype(float)
-    assert predict("qda", Problem(x, y, x[:1], True, 0), CLASSIFIERS["qda"].settings[:1]) == [[cases / 40]]
-
-
 def test_a_capped_sample_keeps_the_share_of_cases():
     y = (np.arange(10_000) % 10 == 0).astype(float)
-    sample = at_most(Problem(y[:, None], y, y[:5, None], True, 0), 500)
+    sample = at_most(standardised(y[:, None], y, True, 0), 500)
     assert (len(sample.y), sample.y.sum()) == (500, 50)
-    np.testing.assert_array_equal(sample.x[:, 0], sample.y)
+    np.testing.assert_array_equal(sample.x[:, 0] > 0, sample.y)
 
 
 def test_the_catalogue_is_the_papers_and_every_tunable_model_has_a_grid():

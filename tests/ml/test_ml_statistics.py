@@ -7,33 +7,21 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from ml_cohorts import make_cohort
+from ml_cohorts import compared, make_cohort
 from scipy import stats
 from sklearn import metrics as sklearn_metrics
-from threadpoolctl import threadpool_limits
 
 from prsight.estimates import Estimate
 from prsight.ml import diagnostics, inference, metrics
 from prsight.ml.cohort import E4
-from prsight.ml.comparison import SplitPlan, SplitTask, run_split
 from prsight.ml.datasets import CONTROL, DATASETS, GENOTYPES, GENOTYPES_INTERACTIONS, encode, features
 from prsight.ml.importance import split_importance
 from prsight.ml.interactions import product_tests
 from prsight.ml.ladder import KNOTS, natural_spline
-from prsight.ml.plan import plan_arms
-from prsight.ml.results import gather, ladder_of
+from prsight.ml.results import ladder_of
 from prsight.ml.search import tune
 from prsight.ml.splits import make_split
 from prsight.protocols import AS_PUBLISHED, HELD_OUT
-
-
-def compared(cohort, protocol=HELD_OUT, models=("ols",), splits=10):
-    arms = plan_arms(cohort, models)
-    plan = SplitPlan(cohort, arms, {"all": np.ones(len(cohort.outcome), bool)}, protocol.ml_ladder, 0)
-    with threadpool_limits(1):
-        return gather(
-            cohort, protocol, [run_split(plan, SplitTask(index, arms))[1] for index in range(splits)]
-        )
 
 
 def test_the_data_sets_hold_what_the_paper_says():

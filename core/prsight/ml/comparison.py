@@ -5,15 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from prsight.ml.catalogue import STACK
+from prsight.errors import NotEstimable
 from prsight.ml.cohort import E4, Cohort, Floats, Mask
-from prsight.ml.datasets import CONTROL, ML_DATASETS, PRS
+from prsight.ml.datasets import CONTROL, ML_DATASETS, PRS, features
 from prsight.ml.fits import Fit, best_of
-from prsight.ml.ladder import linear_steps, step_features
-from prsight.ml.metrics import all_metrics, roc_curve
+from prsight.ml.ladder import STEPS, linear_steps, step_features
+from prsight.ml.learners.problem import FitFailure
+from prsight.ml.learners.registry import plain_linear, predict
+from prsight.ml.metrics import all_metrics, metric_names, roc_curve
 from prsight.ml.plan import Arms, without_stack
 from prsight.ml.results import SplitResult
-from prsight.ml.search import plain_linear, problem_for, stack, tune
+from prsight.ml.search import tune, with_stacks
 from prsight.ml.splits import Split, make_split
 
 SMALLEST_GROUP = 10  # test people in one split
@@ -52,18 +54,6 @@ def run_split(plan: SplitPlan, task: SplitTask) -> tuple[tuple[Fit, ...], SplitR
     return tuple(new), _judge(plan, task.index, split, fits)
 
 
-def with_stacks(cohort: Cohort, split: Split, arms: Arms, available: list[Fit]) -> list[Fit]:
-    """The arms' fits in a fixed order, with a stack for each data set whose other models are all there."""
-    by_arm = {(fit.dataset, fit.model): fit for fit in available}
-    fits = []
-    for dataset, models in arms.items():
-        members = [by_arm[dataset, model] for model in models if (dataset, model) in by_arm]
-        fits += members
-        if STACK in models and len(members) == len(models) - 1:
-            fits.append(stack(cohort, split, members))
-    return fits
-
-
 def _judge(plan: SplitPlan, index: int, split: Split, fits: list[Fit]) -> SplitResult:
     cohort = plan.cohort
     observed = cohort.outcome[split.test]
@@ -71,9 +61,11 @@ def _judge(plan: SplitPlan, index: int, split: Split, fits: list[Fit]) -> SplitR
     predicted = _linear_predictions(plan, split)
     predicted["ml"] = best.predicted
     predicted["control"] = best_of([fit for fit in fits if fit.dataset == CONTROL]).predicted
+    missing = dict.fromkeys(metric_names(cohort.binary), np.nan)
     scores = [
         {"split": index, "dataset": fit.dataset, "model": fit.model, "inner": fit.inner, "best": fit is best}
-        | all_metrics(observed, fit.predicted, cohort.binary)
+        | (missing if fit.failure else all_metrics(observed, fit.predicted, cohort.binary))
+        | {"failure": fit.failure}
         for fit in fits
     ]
     reference = predicted["prs" if plan.flexible else "standard"]
@@ -86,12 +78,21 @@ def _linear_predictions(plan: SplitPlan, split: Split) -> dict[str, Floats]:
     """The ladder's lower steps, and the paper's standard model: covariates and the PRS."""
     cohort = plan.cohort
     train, test = cohort.inputs[split.train], cohort.inputs[split.test]
-    y = cohort.outcome[split.train]
-    standard = problem_for(cohort, PRS, split.train, test, split.seed)
-    predicted = {"standard": plain_linear(cohort, standard.x, y, standard.new)}
+    columns = {"standard": [features(cohort.layout, PRS, rows, train) for rows in (train, test)]}
     for step in linear_steps(cohort.layout):
-        x, new = (step_features(cohort.layout, step, rows, train, plan.flexible) for rows in (train, test))
-        predicted[step] = plain_linear(cohort, x, y, new)
+        columns[step] = [
+            step_features(cohort.layout, step, rows, train, plan.flexible) for rows in (train, test)
+        ]
+    predicted = {}
+    for step, (x, new) in columns.items():
+        try:
+            predicted[step] = predict(plain_linear(x, cohort.outcome[split.train], cohort.binary), new)[0]
+        except FitFailure as failure:
+            model = "Logistic regression" if cohort.binary else "Least squares"
+            name = STEPS.get(step, "Covariates and the PRS")
+            raise NotEstimable(
+                f"{model} failed in the ladder’s step “{name}” because {failure}."
+            ) from failure
     return predicted
 
 

@@ -23,6 +23,8 @@ DATASETS = {
 ML_DATASETS = (GENOTYPES, GENOTYPES_INTERACTIONS, INTERACTIONS)
 ENCODINGS = {"quadratic": "a² + ab + b²", "product": "a·b"}
 
+AgeScale = tuple[float, float]  # the lowest age and the range, which put age on 0 to 2
+
 
 @dataclass(frozen=True)
 class Columns:
@@ -65,8 +67,19 @@ def encode(a: Floats, b: Floats, encoding: str) -> Floats:
     return a * a + a * b + b * b if encoding == "quadratic" else a * b
 
 
+def age_scale(layout: Layout, training: Floats) -> AgeScale:
+    if AGE not in layout.covariates or not len(training):
+        return 0.0, 1.0
+    ages = layout.column(training, AGE)
+    return float(ages.min()), float(np.ptp(ages)) or 1.0
+
+
 def features(layout: Layout, dataset: str, inputs: Floats, training: Floats) -> Floats:
     """The data set's columns for `inputs`. Age's 0 to 2 scale comes from `training` alone."""
+    return scaled_features(layout, dataset, inputs, age_scale(layout, training))
+
+
+def scaled_features(layout: Layout, dataset: str, inputs: Floats, ages: AgeScale) -> Floats:
     columns = columns_of(layout, dataset)
     parts = [layout.take(inputs, columns.plain)]
     if columns.prs:
@@ -74,7 +87,7 @@ def features(layout: Layout, dataset: str, inputs: Floats, training: Floats) -> 
     for name in columns.partners:
         partner = layout.column(inputs, name)
         if name == AGE:
-            ages = layout.column(training, AGE)
-            partner = 2 * (partner - ages.min()) / (np.ptp(ages) or 1.0)
+            lowest, span = ages
+            partner = 2 * (partner - lowest) / span
         parts.append(encode(layout.column(inputs, E4), partner, layout.encoding))
     return np.column_stack(parts)

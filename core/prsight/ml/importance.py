@@ -1,5 +1,6 @@
 """How much held-out performance falls when a feature is shuffled, with and without retraining."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +9,10 @@ import pandas as pd
 from prsight.ml.cohort import Cohort, Floats, Rows
 from prsight.ml.datasets import columns_of, features
 from prsight.ml.fits import Fit
-from prsight.ml.learners.problem import standardised
-from prsight.ml.learners.registry import predict
+from prsight.ml.learners.problem import FitFailure, standardised
+from prsight.ml.learners.registry import learn, predict
 from prsight.ml.metrics import auc, squared_correlation
+from prsight.ml.predictors import Predictor
 from prsight.ml.splits import Split, make_split
 
 QUICK_REPEATS = 5
@@ -48,13 +50,16 @@ def _with_column_shuffled(matrix: Floats, column: int, order: Rows) -> Floats:
 
 
 def split_importance(cohort: Cohort, seed: int, grouped: bool, task: tuple[int, Fit]) -> pd.DataFrame:
-    """Each feature's fall in r² or AUC on one split: `retrain` refits the tuned model, `quick` does not."""
+    """Each feature's fall in r² or AUC on one split: `retrain` refits the tuned model, `quick` does not.
+
+    A fall that rests on a failed fit is NaN.
+    """
     index, fit = task
     split = make_split(cohort, seed, index)
     shuffler = _Shuffler(cohort, fit.dataset, cohort.inputs[split.train], grouped)
     rng = np.random.default_rng([seed, index, 1])
-    x, new = shuffler.intact(shuffler.training), shuffler.intact(cohort.inputs[split.test])
-    whole = _performance(cohort, split, fit, x, new)[0]
+    intact = _refit(cohort, split, fit, shuffler.intact(shuffler.training))
+    whole = _performance(cohort, split, intact, shuffler.intact(cohort.inputs[split.test]))[0]
     return pd.DataFrame(
         {
             "split": index,
@@ -62,17 +67,29 @@ def split_importance(cohort: Cohort, seed: int, grouped: bool, task: tuple[int, 
             "model": fit.model,
             "feature": shuffler.names,
             "retrain": whole - _retrained(shuffler, split, fit, rng),
-            "quick": whole - _not_retrained(shuffler, split, fit, rng),
+            "quick": whole - _not_retrained(shuffler, split, intact, rng),
         }
     )
 
 
-def _performance(cohort: Cohort, split: Split, fit: Fit, x: Floats, new: Floats) -> Floats:
+def _refit(cohort: Cohort, split: Split, fit: Fit, x: Floats) -> Predictor | None:
+    if fit.failure:
+        return None
+    try:
+        problem = standardised(x, cohort.outcome[split.train], cohort.binary, split.seed)
+        return learn(fit.model, problem, [fit.setting])
+    except FitFailure:
+        return None
+
+
+def _performance(cohort: Cohort, split: Split, predictor: Predictor | None, new: Floats) -> Floats:
     """One figure for each copy of the test rows that `new` holds."""
-    problem = standardised(x, cohort.outcome[split.train], new, cohort.binary, split.seed)
-    copies = predict(fit.model, problem, [fit.setting]).reshape(-1, len(split.test))
     metric = auc if cohort.binary else squared_correlation
-    return np.array([metric(cohort.outcome[split.test], predicted) for predicted in copies])
+    if predictor is not None:
+        with suppress(FitFailure):
+            copies = predict(predictor, new).reshape(-1, len(split.test))
+            return np.array([metric(cohort.outcome[split.test], predicted) for predicted in copies])
+    return np.full(len(new) // len(split.test), np.nan)
 
 
 def _retrained(shuffler: _Shuffler, split: Split, fit: Fit, rng: np.random.Generator) -> Floats:
@@ -81,19 +98,21 @@ def _retrained(shuffler: _Shuffler, split: Split, fit: Fit, rng: np.random.Gener
     performances = []
     for name in shuffler.names:
         x, new = (shuffler.shuffled(inputs, name, rng.permutation(len(inputs))) for inputs in sides)
-        performances.append(_performance(cohort, split, fit, x, new)[0])
+        performances.append(_performance(cohort, split, _refit(cohort, split, fit, x), new)[0])
     return np.array(performances)
 
 
-def _not_retrained(shuffler: _Shuffler, split: Split, fit: Fit, rng: np.random.Generator) -> Floats:
+def _not_retrained(
+    shuffler: _Shuffler, split: Split, intact: Predictor | None, rng: np.random.Generator
+) -> Floats:
     """One fit predicts for many shuffled copies of the test rows at once."""
-    x, test = shuffler.intact(shuffler.training), shuffler.cohort.inputs[split.test]
+    test = shuffler.cohort.inputs[split.test]
     repeats = int(np.clip(5_000 // len(test), 1, QUICK_REPEATS))
     turns = [name for name in shuffler.names for _ in range(repeats)]
-    at_once = max(1, CELLS_AT_ONCE // (len(test) * x.shape[1]))
+    at_once = max(1, CELLS_AT_ONCE // (len(test) * len(shuffler.names)))
     performances = []
     for start in range(0, len(turns), at_once):
         names = turns[start : start + at_once]
         copies = np.vstack([shuffler.shuffled(test, name, rng.permutation(len(test))) for name in names])
-        performances.append(_performance(shuffler.cohort, split, fit, x, copies))
+        performances.append(_performance(shuffler.cohort, split, intact, copies))
     return np.asarray(np.concatenate(performances).reshape(-1, repeats).mean(axis=1))

@@ -27,7 +27,7 @@ def explained(observed: Floats, predicted: Floats) -> float:
 
 def auc(observed: Floats, predicted: Floats) -> float:
     """The chance that a case outranks a control, ties counting half."""
-    # On 425 people roc_auc_score takes 0.9 ms and this 0.01 ms; a split of every classifier needs over 700.
+    # On 425 people roc_auc_score takes 0.9 ms and this 0.01 ms; a split of every classifier needs about 700.
     cases, controls = predicted[observed == 1], np.sort(predicted[observed == 0])
     if not len(cases) or not len(controls):
         return float("nan")
@@ -38,9 +38,12 @@ def auc(observed: Floats, predicted: Floats) -> float:
 METRICS = {"r2": squared_correlation, "explained": explained, "auc": auc}
 
 
+def metric_names(binary: bool) -> tuple[str, ...]:
+    return ("auc",) if binary else ("r2", "explained")
+
+
 def all_metrics(observed: Floats, predicted: Floats, binary: bool) -> dict[str, float]:
-    names = ("auc",) if binary else ("r2", "explained")
-    return {name: METRICS[name](observed, predicted) for name in names}
+    return {name: METRICS[name](observed, predicted) for name in metric_names(binary)}
 
 
 def roc_curve(observed: Floats, predicted: Floats) -> Floats:

@@ -34,7 +34,7 @@ class Results:
     binary: bool
     splits: int
     test_to_train: float
-    scores: pd.DataFrame  # split, dataset, model, inner, best, and the metrics
+    scores: pd.DataFrame  # split, dataset, model, inner, best, the metrics (NaN if it failed), and failure
     steps: pd.DataFrame  # split, group, step, and the metrics
     curves: dict[str, tuple[Floats, Floats]]  # each split's AUC, and each split's ROC curve
     predictions: pd.DataFrame  # observed, prs, ml: means over the splits that held a person out
@@ -48,11 +48,26 @@ class Results:
     def ladder_metric(self) -> str:
         return "explained" if self.protocol.ml_ladder and not self.binary else self.papers_metric
 
+    @property
+    def failures(self) -> dict[str, tuple[int, int, str]]:
+        """For each model that ever failed: how many of its fits did, of how many, and the usual reason."""
+        tried = self.scores["model"].value_counts()
+        return {
+            model: (len(rows), int(tried[model]), rows["failure"].mode()[0])
+            for model, rows in self.scores[_failed(self.scores)].groupby("model", sort=False)
+        }
+
     def mean(self, values: Floats) -> Estimate:
         return mean_over_splits(values, self.test_to_train if self.protocol.corrected_tests else 0.0)
 
     def gain(self, first: pd.Series, second: pd.Series) -> Estimate:
-        """The protocol's test of first against second. Both are indexed by split, perhaps with repeats."""
+        """The protocol's test of first against second. Both are indexed by split, perhaps with repeats.
+
+        A split counts only if both have it and neither has a NaN there, which is what a failed fit leaves.
+        """
+        gaps = first.index[first.isna()].union(second.index[second.isna()])
+        shared = first.index.intersection(second.index).difference(gaps)
+        first, second = first[first.index.isin(shared)], second[second.index.isin(shared)]
         if not self.protocol.corrected_tests:
             return independent_difference(first.to_numpy(), second.to_numpy())
         return self.mean((first.groupby(level=0).mean() - second.groupby(level=0).mean()).to_numpy())
@@ -113,10 +128,14 @@ def gather(cohort: Cohort, protocol: Protocol, splits: Sequence[SplitResult]) ->
 
 
 def comparable(scores: pd.DataFrame) -> pd.DataFrame:
-    """The rows that may be pooled: a model counts in a split only if it met every data set there."""
-    rows = scores[scores["dataset"] != CONTROL]
+    """The rows that may be pooled: a model counts in a split only if it fitted every data set there."""
+    rows = scores[(scores["dataset"] != CONTROL) & ~_failed(scores)]
     met = rows.groupby(["split", "model"])["dataset"].transform("size")
     return rows[met == rows["dataset"].nunique()]
+
+
+def _failed(scores: pd.DataFrame) -> pd.Series:
+    return scores.get("failure", pd.Series("", scores.index)).fillna("") != ""
 
 
 def _mean_predictions(cohort: Cohort, splits: Sequence[SplitResult]) -> pd.DataFrame:

@@ -1,14 +1,16 @@
 """SHAP values of XGBoost on the genotypes. Everyone is explained by a model that never saw their family."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shap
 
+from prsight.errors import NotEstimable
 from prsight.ml.cohort import Cohort, Floats, Rows
 from prsight.ml.datasets import GENOTYPES
-from prsight.ml.learners.boosting import fit_booster
-from prsight.ml.learners.problem import Problem
+from prsight.ml.fits import best_of
+from prsight.ml.learners.boosting import boosted_trees
+from prsight.ml.learners.problem import FitFailure, finite, library_errors_as_failures, standardised
 from prsight.ml.search import tune
 from prsight.ml.splits import folds_of, split_between
 
@@ -35,13 +37,18 @@ def explain_fold(cohort: Cohort, seed: int, rows: Rows) -> FoldValues:
     train = np.setdiff1d(np.arange(len(cohort.outcome)), rows)
     split = split_between(cohort, train, rows, rng)
     new = cohort.inputs[rows]
-    setting = tune(cohort, GENOTYPES, ["xgboost"], split, new)[0].setting
-    # Trees need no standardising, and raw columns keep each value beside its own feature.
-    problem = Problem(cohort.inputs[train], cohort.outcome[train], new, cohort.binary, split.seed)
-    fit = fit_booster(problem, setting)
-    explainer = shap.TreeExplainer(fit.booster)
-    values = fit.scale * explainer.shap_values(new)
-    halves = fit.scale * explainer.shap_interaction_values(rng.permutation(new)[:INTERACTION_PEOPLE])
+    setting = best_of(tune(cohort, GENOTYPES, ["xgboost"], split, new)).setting
+    try:
+        problem = standardised(cohort.inputs[train], cohort.outcome[train], cohort.binary, split.seed)
+        with library_errors_as_failures():
+            # Trees need no standardising, and raw columns keep each value beside its own feature.
+            fit = boosted_trees(replace(problem, x=cohort.inputs[train]), [setting])
+            explainer = shap.TreeExplainer(fit.booster)
+            values = explainer.shap_values(new)
+            halves = explainer.shap_interaction_values(rng.permutation(new)[:INTERACTION_PEOPLE])
+        values, halves = finite(fit.scale * values), finite(fit.scale * halves)
+    except FitFailure as failure:
+        raise NotEstimable(f"There are no SHAP values: XGBoost failed because {failure}.") from failure
     pairs = 2 * np.abs(halves).mean(axis=0)  # SHAP puts half of a pair's effect on each side of the diagonal
     np.fill_diagonal(pairs, 0.0)
     base = fit.centre + fit.scale * float(np.ravel(explainer.expected_value)[0])

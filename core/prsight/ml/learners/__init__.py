@@ -1,1 +1,1 @@
-"""Each learner fits once for as many grid points as it can, and predicts one row a point."""
+"""Each learner fits once for as many grid points as it can, and returns a predictor of them all."""

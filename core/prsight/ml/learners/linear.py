@@ -7,19 +7,18 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.linear_model import enet_path
 
 from prsight.ml.catalogue import Setting
-from prsight.ml.cohort import Floats
 from prsight.ml.learners.problem import Problem
+from prsight.ml.predictors import Linear
 
 
-def least_squares(problem: Problem, settings: Sequence[Setting]) -> Floats:
+def least_squares(problem: Problem, settings: Sequence[Setting]) -> Linear:
     mean = problem.y.mean()
-    slopes = np.linalg.lstsq(problem.x, problem.y - mean, rcond=1e-8)[0]
-    return np.atleast_2d(mean + problem.new @ slopes)
+    return Linear(np.linalg.lstsq(problem.x, problem.y - mean, rcond=1e-8)[0][:, None], mean)
 
 
-def elastic_net(problem: Problem, settings: Sequence[Setting]) -> Floats:
+def elastic_net(problem: Problem, settings: Sequence[Setting]) -> Linear:
     """One path serves every alpha. The outcome is standardised, so one grid suits any unit."""
-    mean, sd = problem.y.mean(), problem.y.std() or 1.0
+    mean, sd = problem.y.mean(), problem.y.std()
     alphas = [setting["alpha"] for setting in settings]
     path, slopes, _ = enet_path(
         np.asfortranarray(problem.x),
@@ -30,13 +29,13 @@ def elastic_net(problem: Problem, settings: Sequence[Setting]) -> Floats:
         check_input=False,
     )
     in_order = [list(path).index(alpha) for alpha in alphas]
-    return np.asarray(mean + sd * (problem.new @ slopes[:, in_order]).T)
+    return Linear(sd * slopes[:, in_order], mean)
 
 
-def partial_least_squares(problem: Problem, settings: Sequence[Setting]) -> Floats:
+def partial_least_squares(problem: Problem, settings: Sequence[Setting]) -> Linear:
     """Components are nested, so the largest fit holds the smaller ones."""
     rank = np.linalg.matrix_rank(problem.x.T @ problem.x, hermitian=True)
     counts = np.minimum([setting["n_components"] for setting in settings], rank)
     fit = PLSRegression(int(counts.max()), scale=False).fit(problem.x, problem.y)
-    running = np.cumsum(problem.new @ fit.x_rotations_ * fit.y_loadings_, axis=1)
-    return np.asarray(problem.y.mean() + running[:, counts - 1].T)
+    running = np.cumsum(fit.x_rotations_ * fit.y_loadings_, axis=1)
+    return Linear(running[:, counts - 1], problem.y.mean())

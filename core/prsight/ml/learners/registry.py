@@ -1,58 +1,91 @@
-"""Which learner stands behind each model's name."""
+"""Which learner stands behind each model's name. Whatever goes wrong in one comes out as a FitFailure."""
 
 import warnings
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from sklearn import config_context
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, SGDClassifier
-from sklearn.naive_bayes import GaussianNB
-from sklearn.neural_network import MLPClassifier
-from sklearn.tree import DecisionTreeClassifier
 
 from prsight.ml.catalogue import Setting
 from prsight.ml.cohort import Floats
-from prsight.ml.learners.boosting import boosted_trees
-from prsight.ml.learners.classifiers import nearest_neighbours, probabilities_of, support_vectors
-from prsight.ml.learners.forests import adaboost, random_forest
-from prsight.ml.learners.linear import elastic_net, least_squares, partial_least_squares
-from prsight.ml.learners.problem import Learner, Problem, sharing_fits
+from prsight.ml.learners import boosting, classifiers, forests, linear, neighbours
+from prsight.ml.learners.problem import FitFailure, Problem, finite, library_errors_as_failures, standardised
+from prsight.ml.predictors import Linear, Predictor, Standardised
 
-LEARNERS: dict[str, Learner] = {
-    "ols": least_squares,
-    "lasso": sharing_fits(elastic_net, "alpha"),
-    "elastic_net": sharing_fits(elastic_net, "alpha"),
-    "pls": partial_least_squares,
-    "random_forest": sharing_fits(random_forest, "max_depth", "n_estimators"),
-    "adaboost": sharing_fits(adaboost, "n_estimators"),
-    "xgboost": sharing_fits(boosted_trees, "n_estimators"),
-    "logistic": probabilities_of(LogisticRegression),
-    "lda": probabilities_of(LinearDiscriminantAnalysis),
-    "sgd": probabilities_of(SGDClassifier),
-    "tree": probabilities_of(DecisionTreeClassifier),
-    "knn": nearest_neighbours,
-    "qda": probabilities_of(QuadraticDiscriminantAnalysis),
-    "naive_bayes": probabilities_of(GaussianNB),
-    "svm": sharing_fits(support_vectors, "C"),
-    "mlp": probabilities_of(MLPClassifier),
+LEARNERS: dict[str, Callable[[Problem, Sequence[Setting]], Predictor]] = {
+    "ols": linear.least_squares,
+    "lasso": linear.elastic_net,
+    "elastic_net": linear.elastic_net,
+    "pls": linear.partial_least_squares,
+    "random_forest": forests.random_forest,
+    "adaboost": forests.adaboost,
+    "xgboost": boosting.boosted_trees,
+    "logistic": partial(classifiers.linear_classifier, LogisticRegression),
+    "lda": partial(classifiers.linear_classifier, LinearDiscriminantAnalysis),
+    "sgd": partial(classifiers.linear_classifier, SGDClassifier),
+    "tree": classifiers.decision_tree,
+    "qda": classifiers.quadratic_discriminant,
+    "naive_bayes": classifiers.naive_bayes,
+    "mlp": classifiers.neural_network,
+    "knn": neighbours.nearest_neighbours,
+    "svm": neighbours.support_vectors,
 }
+# Grid points that differ only in these settings share one fit.
+STAGED = {
+    "lasso": ("alpha",),
+    "elastic_net": ("alpha",),
+    "pls": ("n_components",),
+    "random_forest": ("max_depth", "n_estimators"),
+    "adaboost": ("n_estimators",),
+    "xgboost": ("n_estimators",),
+    "knn": ("n_neighbors",),
+    "svm": ("C",),
+}
+_LIGHT_RIDGE = {"C": 1.0, "solver": "newton-cholesky"}
+_unchecked = partial(config_context, assume_finite=True, skip_parameter_validation=True)
 
 # The grids cap iterations on purpose. A filter, because catch_warnings is not safe among threads.
 warnings.filterwarnings("ignore", category=ConvergenceWarning, module="sklearn")
 
 
-def predict(model: str, problem: Problem, settings: Sequence[Setting]) -> Floats:
-    """One row of predictions a setting. With nothing to learn from, that is the training mean."""
-    cases = problem.y.sum()
-    lacks_a_class = problem.binary and min(cases, len(problem.y) - cases) < 2
-    if problem.x.size and np.ptp(problem.y) and not lacks_a_class:
-        # The quadratic discriminant has no fit where all cases have the very same inputs.
-        with (
-            config_context(assume_finite=True, skip_parameter_validation=True),
-            suppress(np.linalg.LinAlgError),
-        ):
-            return LEARNERS[model](problem, settings)
-    return np.full((len(settings), len(problem.new)), problem.y.mean())
+def learn(model: str, problem: Problem, settings: Sequence[Setting]) -> Predictor:
+    """One fit, which predicts from unscaled columns. With no columns, every model is the training mean."""
+    if not problem.x.size:
+        return Standardised(problem.scaling, Linear(np.empty((0, len(settings))), problem.y.mean()))
+    learner = LEARNERS[model]
+    with _unchecked(), library_errors_as_failures():
+        return Standardised(problem.scaling, learner(problem, settings))
+
+
+def predict(predictor: Predictor, new: Floats) -> Floats:
+    with _unchecked(), library_errors_as_failures():
+        predictions = predictor.predict(new)
+    return finite(predictions)
+
+
+def plain_linear(x: Floats, y: Floats, binary: bool) -> Predictor:
+    """Least squares, or logistic regression with just enough ridge to survive separation."""
+    return learn("logistic" if binary else "ols", standardised(x, y, binary, seed=0), [_LIGHT_RIDGE])
+
+
+def predict_grid(model: str, problem: Problem, grid: Sequence[Setting], new: Floats) -> tuple[Floats, str]:
+    """One row a grid point, NaN where it fails; and the reason for a failure, if there was one."""
+    groups: dict[str, list[int]] = {}
+    for position, setting in enumerate(grid):
+        rest = {key: value for key, value in setting.items() if key not in STAGED.get(model, ())}
+        groups.setdefault(repr(rest), []).append(position)
+    predictions, reason = np.full((len(grid), len(new)), np.nan), ""
+    pending = list(groups.values())
+    while pending:
+        positions = pending.pop()
+        try:
+            predictions[positions] = predict(learn(model, problem, [grid[at] for at in positions]), new)
+        except FitFailure as failure:
+            reason = str(failure)
+            if len(positions) > 1:  # One point must not take with it those that shared its fit.
+                pending += [[position] for position in positions]
+    return predictions, reason

@@ -3,6 +3,7 @@
 For a 0/1 outcome, squared error picks the same splits as Gini impurity, so this is a classifier too.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from prsight.ml.cohort import Floats, Rows
 
 BINS = 64
 Codes = NDArray[np.uint8]
+Tree = tuple[Rows, Rows, Floats]  # see `grow`
 
 
 @dataclass(frozen=True)
@@ -20,11 +22,11 @@ class Binned:
     """Bin numbers, one row a column of the data."""
 
     x: Codes
-    new: Codes
     bins: Rows
+    edges: tuple[Floats, ...]
 
 
-def bin_columns(x: Floats, new: Floats) -> Binned:
+def bin_columns(x: Floats) -> Binned:
     """A column with few values keeps them all; any other is cut at its quantiles."""
     edges = []
     for column in np.sort(x.T, axis=1):
@@ -32,11 +34,11 @@ def bin_columns(x: Floats, new: Floats) -> Binned:
         if len(values) > BINS:
             values = np.unique(column[np.linspace(0, len(column) - 1, BINS).astype(int)])
         edges.append((values[1:] + values[:-1]) / 2)
+    return Binned(bin_codes(edges, x), np.array([len(cuts) + 1 for cuts in edges]), tuple(edges))
 
-    def codes(matrix: Floats) -> Codes:
-        return np.array([np.searchsorted(*pair) for pair in zip(edges, matrix.T, strict=True)], np.uint8)
 
-    return Binned(codes(x), codes(new), np.array([len(cuts) + 1 for cuts in edges]))
+def bin_codes(edges: Sequence[Floats], x: Floats) -> Codes:
+    return np.array([np.searchsorted(*pair) for pair in zip(edges, x.T, strict=True)], np.uint8)
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -83,7 +85,7 @@ def _partition(rows: Rows, column: Codes, cut: int) -> int:
 @njit(cache=True, nogil=True)
 def grow(
     x: Codes, bins: Rows, y: Floats, weights: Floats, depth: int, leaf: int, tries: int, draws: Floats
-) -> tuple[Rows, Rows, Floats]:
+) -> Tree:
     """Each node's column (-1 at a leaf), cut and mean; node k's children are 2k and 2k + 1.
 
     `tries` columns are tried at a node, picked by the uniform numbers in `draws`, which are used in a ring.
@@ -122,7 +124,7 @@ def grow(
     return columns, cuts, means
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, boundscheck=True)  # the tree may come from a file
 def descend(x: Codes, columns: Rows, cuts: Rows, means: Floats, depth: int) -> Floats:
     """Everyone's prediction at each depth from 0, so that one deep tree scores the shallower ones."""
     predictions = np.empty((depth + 1, x.shape[1]))
