@@ -56,13 +56,13 @@ def store_score(study: Study, design: Design, models: str | Sequence[str]) -> St
     if layout.has_apoe:
         forms[Form(ML_PRS, with_apoe=False)] = dosages[list(layout.other_variants)]
 
-    tasks = [(cohort.keeping(tuple(inputs)), inputs.to_numpy()) for inputs in forms.values()]
+    tasks = [cohort.keeping(tuple(inputs)) for inputs in forms.values()]
     fits = list(map_tasks(partial(fit_score, choose_models(models, cohort.binary), design.seed), tasks))
     # As for every other score, higher is worse.
     declared = {marker.measure: marker.lower_is_worse for marker in study.markers}
     sign = -1 if declared.get(design.outcome, design.outcome in HIGHER_IS_BETTER) else 1
     raw = {
-        form: pd.Series(sign * fit.predicted, forms[form].index)
+        form: pd.Series(sign * fit.predict(forms[form].to_numpy()), forms[form].index)
         for form, fit in zip(forms, fits, strict=True)
     }
     details = asdict(design) | {
