@@ -8,7 +8,7 @@ from playwright.sync_api import Locator, Page
 
 import prsight
 from benchmarks.harness import Measurement
-from prsight.analyses.ml.results import FIRST_COMPARISON
+from prsight.analyses.ml.stored import FIRST_COMPARISON
 from prsight.ui.navigation import PAGES
 from tests.dashboard import FINISHED, exceptions, link_to, view_buttons
 

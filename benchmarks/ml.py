@@ -11,10 +11,10 @@ from joblib.externals.loky import get_reusable_executor
 import prsight
 from benchmarks.harness import PRSIGHT, Measurement, timed
 from benchmarks.ml_reference import plain_split
-from prsight.analyses.ml.cohort import assemble
-from prsight.analyses.ml.design import make_design
-from prsight.analyses.ml.outcomes import AMYLOID, resolve_outcomes
-from prsight.analyses.ml.runs import run_comparison
+from prsight.analyses.ml.inputs import assemble
+from prsight.analyses.ml.settings import make_settings, resolve_outcomes
+from prsight.analyses.ml.splits import run_comparison
+from prsight.analyses.outcome import AMYLOID
 from prsight.ml.catalogue import choose_models
 from prsight.ml.plan import plan_arms
 from prsight.parallel import worker_count
@@ -52,7 +52,7 @@ def study_with_amyloid(work: Path, people: int) -> Study:
     files = write_cohort(work / "files", "teaching", SEED, people=int(1.4 * people), variants=5_000)
     parts = {"genotypes": [files.bed], "build": BUILD, "kinship": files.pedigree, "simulated": files.truth}
     larger = prsight.import_study(work / "larger", phenotypes=[files.visits], **parts, replace=True)
-    usable = assemble(larger, make_design(larger, AMYLOID, "held-out")).people.index
+    usable = assemble(larger, make_settings(larger, AMYLOID.name, "held-out")).people.index
     visits = pd.read_csv(files.visits, dtype=str)
     visits[visits["participant_id"].isin(usable[:people])].to_csv(work / "visits.csv", index=False)
     return prsight.import_study(work / "study", phenotypes=[work / "visits.csv"], **parts, replace=True)
@@ -69,22 +69,22 @@ def side_by_side(study: Study, people: int, splits: int) -> Measurement:
     """Both sides fit the same arms on the same splits, a split to a core, and start their own workers."""
     runs = []
     for outcome in resolve_outcomes(study, "all"):
-        design = make_design(study, outcome, "held-out")
-        assembled = assemble(study, design)
+        settings = make_settings(study, outcome, "held-out")
+        assembled = assemble(study, settings)
         runs.append(
-            (design, assembled, plan_arms(assembled.cohort, choose_models(None, assembled.cohort.binary)))
+            (settings, assembled, plan_arms(assembled.cohort, choose_models(None, assembled.cohort.binary)))
         )
 
     start = time.perf_counter()
-    ours = [run_comparison(study, *run, splits, silent).results for run in runs]
+    ours = [run_comparison(study, "compare", *run, splits, silent).results for run in runs]
     our_seconds = time.perf_counter() - start
     get_reusable_executor(reuse=True).shutdown()
 
     start, plain = time.perf_counter(), []
     with Parallel(worker_count()) as parallel:
-        for design, assembled, arms in runs:
+        for settings, assembled, arms in runs:
             tasks = (
-                delayed(plain_split)(assembled.cohort, arms, design.seed, index) for index in range(splits)
+                delayed(plain_split)(assembled.cohort, arms, settings.seed, index) for index in range(splits)
             )
             plain.append(pd.DataFrame([row for rows in parallel(tasks) for row in rows]))
     plain_seconds = time.perf_counter() - start

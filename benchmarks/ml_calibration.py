@@ -15,9 +15,8 @@ import pandas as pd
 
 import prsight
 from benchmarks.harness import Measurement
-from prsight.analyses.ml.cohort import assemble
-from prsight.analyses.ml.design import make_design
-from prsight.analyses.ml.outcomes import AMYLOID, POSITIVE
+from prsight.analyses.ml.inputs import assemble
+from prsight.analyses.ml.settings import make_settings
 from prsight.ml.catalogue import FIRST_MODELS, choose_models
 from prsight.ml.cohort import E4, Cohort
 from prsight.ml.comparison import SplitPlan, SplitTask, run_split
@@ -36,6 +35,7 @@ from prsight.protocols import HELD_OUT
 from prsight.simulate.presets import INTERACTING_GENE
 
 Findings = dict[str, float]
+AMYLOID, POSITIVE = "amyloid_centiloid", "amyloid_positive"
 NULL_RUNS = {
     "amyloid, linear and XGBoost, 10 splits": (AMYLOID, FIRST_MODELS, 10),
     "amyloid positivity, linear and XGBoost, 10 splits": (POSITIVE, FIRST_MODELS, 10),
@@ -69,7 +69,7 @@ def _remembered(trial: Callable[[Path, int], Findings], work: Path, seed: int) -
 def _cohorts(folder: Path, preset: str, seed: int) -> dict[str, Cohort]:
     study = prsight.demo(folder, preset=preset, seed=seed, variants=2_000)
     return {
-        name: assemble(study, make_design(study, name, "held-out")).cohort for name in (AMYLOID, POSITIVE)
+        name: assemble(study, make_settings(study, name, "held-out")).cohort for name in (AMYLOID, POSITIVE)
     }
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import prsight
 from benchmarks.harness import Measurement, Timing, timed
 from benchmarks.trajectories import SCORES, write_for_r
-from prsight.analyses.evaluation import evaluate
+from prsight.analyses.sample import select_sample
 from prsight.analyses.selection import Selection
 from prsight.parallel import worker_count
 from prsight.study.store import Study
@@ -20,7 +20,7 @@ import sys, time
 import numpy as np, statsmodels.discrete.discrete_model
 from prsight.analyses.dementia.odds import odds_ratios
 from prsight.analyses.selection import Selection
-from prsight.analyses.evaluation import evaluate
+from prsight.analyses.sample import select_sample
 from prsight.analyses.dementia.survival import hazard_ratios
 from prsight.analyses.trajectories.grid import trajectory_grid
 from prsight.outcomes.pair_counts import count_below
@@ -29,7 +29,7 @@ count_below(*[np.zeros(0, np.intp)] * 4, 1)
 
 start = time.perf_counter()
 study = Study.open(sys.argv[1])
-evaluate(study, Selection(), {SCORES})
+select_sample(study, Selection(), {SCORES})
 print(time.perf_counter() - start)
 odds, hazard = (ratios(study, Selection(), {SCORES}).table for ratios in (odds_ratios, hazard_ratios))
 print(time.perf_counter() - start)
@@ -59,18 +59,24 @@ def _compare(folder: Path, preset: str) -> list[Measurement]:
     grid = _in_r("trajectories_reference.R", folder / "visits.csv", folder / "grid.csv")
 
     theirs = pd.read_csv(folder / "ratios.csv", index_col="score")
+    theirs = theirs.drop(columns="ph_test_p")  # R's takes no account of families.
     found = pd.read_csv(folder / "ours.csv", index_col="score")[theirs.columns]
-    note = (
-        f"ratios, errors, tests and C-indices within {(found / theirs - 1).abs().max(axis=None):.1g} of R's"
-    )
+    note = f"ratios, errors and C-indices within {(found / theirs - 1).abs().max(axis=None):.1g} of R's"
     reading, with_ratios, ours_all = map(float, ours.output.split())
     ours_ratios = with_ratios - reading
     note += f"; neither side counts reading its data, which takes PRSight {reading:.2f} s"
-    task, reference = f"odds, hazards and trajectories of 6 scores, {people:,} people", "glm, survival, lme4"
+    task, reference = (
+        f"odds, hazards and trajectories of 6 scores, {people:,} people",
+        "glm, sandwich, survival, lme4",
+    )
     return [
         Measurement(task, ours_all, reference, float(ratios.output) + float(grid.output), ours.peak_gb),
         Measurement(
-            "the odds and hazards alone", ours_ratios, "glm, survival", float(ratios.output), note=note
+            "the odds and hazards alone",
+            ours_ratios,
+            "glm, sandwich, survival",
+            float(ratios.output),
+            note=note,
         ),
     ]
 
@@ -80,5 +86,5 @@ def _in_r(script: str, table: Path, result: Path) -> Timing:
 
 
 def _write_people(study: Study, file: Path) -> None:
-    evaluation = evaluate(study, Selection(), SCORES)
-    evaluation.people.join(evaluation.values).to_csv(file)
+    sample = select_sample(study, Selection(), SCORES)
+    sample.people.assign(**{name: sample.score(name) for name in SCORES}).to_csv(file)

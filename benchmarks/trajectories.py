@@ -7,7 +7,7 @@ import pandas as pd
 
 import prsight
 from benchmarks.harness import Measurement, timed
-from prsight.analyses.evaluation import evaluate
+from prsight.analyses.sample import select_sample
 from prsight.analyses.selection import Selection
 from prsight.analyses.trajectories.repeated import GRID_MEASURES, followed_measures
 from prsight.endophenotype.markers import prepare_measure
@@ -62,7 +62,8 @@ def write_for_r(study: Study, file: Path) -> int:
         visits[marker.measure] = prepare_measure(visits, marker).values
     measures = followed_measures(study)[:GRID_MEASURES]
     visits = visits[["participant_id", "age"]].join(visits[measures].add_prefix("y_"))
-    evaluation = evaluate(study, Selection(), SCORES)
-    people = evaluation.people.filter(regex="^(sex|education|pc[1-5])$").join(evaluation.values)
+    sample = select_sample(study, Selection(), SCORES)
+    people = sample.people.filter(regex="^(sex|education|cohort|pc[1-5])$")
+    people = people.assign(**{name: sample.score(name) for name in SCORES})
     visits.join(people, on="participant_id", how="inner").to_csv(file, index=False)
     return len(people)

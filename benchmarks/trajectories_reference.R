@@ -1,4 +1,4 @@
-# The 14 x 6 grid in lme4, on every core and with its slow derivative checks off.
+# The 14 x 6 grid in lme4, on every core with its slow derivative checks off and no errors by family.
 # usage: Rscript trajectories_reference.R VISITS.csv OUT.csv CORES. Prints the seconds spent fitting.
 suppressMessages({library(lme4); library(data.table)})
 arguments <- commandArgs(TRUE)
@@ -6,7 +6,7 @@ visits <- fread(arguments[1])
 scores <- grep("^PRS_", names(visits), value = TRUE)
 measures <- sub("^y_", "", grep("^y_", names(visits), value = TRUE))
 control <- lmerControl(calc.derivs = FALSE, check.conv.singular = "ignore")
-base <- y ~ first * years + sex + education + pc1 + pc2 + pc3 + pc4 + pc5 + (years | participant_id)
+base <- y ~ (first + cohort) * years + sex + education + pc1 + pc2 + pc3 + pc4 + pc5 + (years | participant_id)
 
 one_measure <- function(measure) {
   rows <- visits[!is.na(get(paste0("y_", measure)))]

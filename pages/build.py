@@ -7,8 +7,10 @@ from prsight.errors import InputError
 from prsight.labels import format_threshold
 from prsight.protocols import protocol_named
 from prsight.schema import Marker
+from prsight.study.records import TRAIN
 from prsight.ui import kit
 from prsight.ui.marker_editor import edit_markers
+from prsight.ui.runs import name_run
 from prsight.views import split
 
 scope = kit.open_page("Build scores")
@@ -16,12 +18,12 @@ study, protocol = scope.study, scope.selection.protocol
 
 with kit.explained(scope):
     check_trainable(study)
-    runs = trained_runs(study)
-    last = runs.get(protocol) or next(iter(runs.values()), None)
+    runs = {(run.record.name, run.record.protocol): run for run in trained_runs(study)}
+    last = runs.get((TRAIN, protocol)) or next(iter(runs.values()), None)
     start = last.settings if last else TrainingSettings(study.markers or (Marker(study.measures[0], "A"),))
     markers = start.markers if last else study.markers
 
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         with st.popover("Markers and domains", icon=":material/category:"), st.container(width=640):
             kit.caption("Measures that share a domain make one component, and each component one score.")
             markers = edit_markers(markers, study.measures)
@@ -37,6 +39,8 @@ with kit.explained(scope):
             )
             seed = st.number_input("Seed, for the split too", 0, None, start.seed)
             retune = st.toggle("Retune the penalty in every bootstrap (far slower)", start.retune)
+
+        name = name_run(scope, TRAIN)
 
     if not markers:
         raise InputError("Open Markers and domains, and give at least one measure a domain.")
@@ -54,9 +58,10 @@ with kit.explained(scope):
         retune=retune,
     )
     plan_training(study, settings)  # Refuses here what the run would refuse later.
-    if protocol in runs and runs[protocol].settings == settings:
+    earlier = runs.get((name, protocol))
+    if earlier and earlier.settings == settings and not earlier.notes:
         st.page_link(kit.page("training"), label="Trained with these settings. See the results")
     else:
-        label = f"Replace the {protocol} scores" if protocol in runs else f"Train the {protocol} scores"
-        kit.job_control(scope, label, "train", **settings.as_options())
+        label = f"{'Replace' if earlier else 'Train'} the {protocol} scores"
+        kit.job_control(scope, label, "train", name=name, **settings.as_options())
     kit.show(scope, split.outlook, **settings.as_options())

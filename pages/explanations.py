@@ -1,15 +1,16 @@
 """Which features drive ML-PRS, and do any act together?"""
 
-from typing import Any
-
 import streamlit as st
 
 from prsight.analyses.ml.explain import stored_explanation
 from prsight.analyses.ml.importance import KINDS
-from prsight.analyses.ml.outcomes import outcome_name, outcomes_of
-from prsight.analyses.ml.results import find_comparison, shown_outcome
+from prsight.analyses.ml.stored import (
+    find_comparison,
+    shown_run,
+)
 from prsight.protocols import protocol_named
 from prsight.ui import kit
+from prsight.ui.runs import choose_comparison
 from prsight.views import ml_explanations as views
 
 VIEWS = {
@@ -22,14 +23,11 @@ VIEWS = {
 
 scope = kit.open_page("What drives ML-PRS")
 with kit.explained(scope):
-    study, protocol = scope.study, scope.selection.protocol
-    default = shown_outcome(study, protocol)
-    compact: dict[str, Any] = {"label_visibility": "collapsed", "width": 190}
+    study = scope.study
     row = st.container(horizontal=True, vertical_alignment="center")
     with row:
-        outcome = kit.choice(
-            "Outcome", outcomes_of(study), key="outcome", default=default, names=outcome_name, **compact
-        )
+        scope, outcome = choose_comparison(scope)
+        name, protocol = shown_run(study, scope.selection)
         section = kit.sections({key: title for key, (title, _) in VIEWS.items()})
     options: dict[str, object] = {"outcome": outcome}
     if section == "importance":
@@ -41,7 +39,7 @@ with kit.explained(scope):
             label = "Shuffle a variant with its interaction terms"
             options["grouped"] = kit.switch(label, key=f"grouped-{protocol}", default=usual)
     if section == "dependence":
-        explanation = stored_explanation(study, protocol, outcome)
+        explanation = stored_explanation(study, scope.selection, outcome)
         with row:
             first = views.telling_feature(explanation)
             options["feature"] = kit.choice(
@@ -54,9 +52,15 @@ with kit.explained(scope):
             )
     panel = kit.show(scope, VIEWS[section][1], **options)
     if panel and panel.table is not None and section == "importance":
-        comparison = find_comparison(study, outcome, protocol)
+        comparison = find_comparison(study, name, protocol, outcome)
         if comparison and panel.table["Splits"].max() < comparison.results.splits:
             label = f"Extend to all {comparison.results.splits} splits"
             kit.job_control(
-                scope, label, "importance", outcome=outcome, protocol=protocol, grouped=options["grouped"]
+                scope,
+                label,
+                "importance",
+                name=name,
+                outcome=outcome,
+                protocol=protocol,
+                grouped=options["grouped"],
             )

@@ -9,11 +9,11 @@ from prsight.views.panel import view_named
 
 # The first three that apply to the study are shown: the question, its page, its view and that view's options.
 FINDINGS: tuple[tuple[str, str, str, dict[str, bool]], ...] = (
-    ("Does the score add to age and APOE?", "risk", "risk_value.gain", {}),
-    ("Do higher scores go with dementia?", "odds", "odds.ratios", {"every_score": False}),
-    ("Does machine learning do better?", "ml", "ml_ladder.ladder", {}),
-    ("What did training find?", "training", "training.summary", {}),
-    ("Do the score's groups change differently?", "trajectories", "trajectories.trajectory", {}),
+    ("Does the score add to age and APOE?", "risk", "risk-gain", {}),
+    ("Do higher scores go with dementia?", "odds", "odds", {"every_score": False}),
+    ("Does machine learning do better?", "ml", "ladder", {}),
+    ("What did training find?", "training", "training-summary", {}),
+    ("Do the score's groups change differently?", "trajectories", "trajectory", {}),
 )
 
 scope = kit.open_page("Overview")

@@ -4,7 +4,6 @@ import streamlit as st
 
 from prsight.labels import score_label
 from prsight.ui import kit, slides
-from prsight.views.context import context_line
 from prsight.views.panel import Scope, view_named
 from prsight.views.pins import move_pin, read_pins, toggle_pin
 
@@ -30,7 +29,7 @@ with kit.explained(scope):
                 with st.container(gap=None), kit.explained(scope):
                     score = f": {score_label(pin.selection.score)}" if pin.selection.score else ""
                     kit.text(f"{place + 1}. {view_named(pin.view).title}{score}")
-                    kit.caption(context_line(Scope(study, pin.selection)))
+                    kit.caption(Scope(study, pin.selection).context)
                 st.button("Earlier", key=f"up{place}", on_click=move_pin, args=(study, pin, -1))
                 st.button("Later", key=f"down{place}", on_click=move_pin, args=(study, pin, 1))
                 st.button("Unpin", key=f"unpin{place}", on_click=toggle_pin, args=(study, pin))

@@ -35,7 +35,7 @@ if section == "ancestry":
             label_visibility="collapsed",
         )
         options = {"x": first, "y": first + 1}
-elif section == "weights" and len(scores := list(quality_genetics.matched_sets(scope.study))) > 1:
+elif section == "weights" and len(scores := list(quality_genetics.matched_runs(scope.study))) > 1:
     default = scope.selection.score
     options = {
         "score": kit.choice("Weights", scores, key="log", default=default, names=score_label, width=320)

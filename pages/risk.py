@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 from prsight.analyses.dementia.risk import HORIZONS
+from prsight.analyses.outcome import POSITIVE_FROM
 from prsight.analyses.selection import has_apoe
 from prsight.labels import SUBSETS
 from prsight.ui import kit
@@ -56,7 +57,9 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 if section == "amyloid":
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         options["top_percent"] = kit.number("Flag the top % of scores", 1, 99, key="top", default=33)
-        options["centiloids"] = kit.number("Positive from (Centiloids)", 5, 60, key="centiloids", default=17)
+        options["centiloids"] = kit.number(
+            "Positive from (Centiloids)", 5, 60, key="centiloids", default=POSITIVE_FROM
+        )
         if kit.switch("Set the prevalence", key="own"):
             options["prevalence_percent"] = kit.number(
                 "Positive, in 100", 1, 99, key="prevalence", default=30

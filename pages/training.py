@@ -3,10 +3,11 @@ from dataclasses import replace
 import streamlit as st
 
 import prsight
-from prsight.analyses.training.results import trained_run
+from prsight.analyses.training.results import shown_run, training_names
 from prsight.exports import file_stem
+from prsight.study.records import TRAIN
 from prsight.ui import kit
-from prsight.ui.components import choose_component
+from prsight.ui.runs import choose_component, choose_run
 from prsight.views import scan, split, training
 
 WHOLE_RUN = {
@@ -31,8 +32,10 @@ TITLES = {
 scope = kit.open_page("Training results")
 
 with kit.explained(scope):
-    run = trained_run(scope.study, scope.selection.protocol)
+    shown_run(scope.study, scope.selection)  # Without one, there is nothing to choose among.
     with st.container(horizontal=True):
+        scope = choose_run(scope, training_names(scope.study, scope.selection.protocol), TRAIN)
+        run = shown_run(scope.study, scope.selection)
         section = kit.sections(TITLES)
         if section in ONE_COMPONENT:
             component = choose_component(scope, run)

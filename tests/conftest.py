@@ -134,3 +134,23 @@ def browser():
         pytest.skip("Chromium is not installed")
     with dashboard.chromium() as running:
         yield running
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    return _unless_skips_fail((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return _unless_skips_fail((yield))
+
+
+def _unless_skips_fail(report):
+    """CI has everything that any test needs, so a skip there would hide a test that no longer runs."""
+    if report.skipped and os.environ.get("PRSIGHT_NO_SKIPS"):
+        report.outcome, report.longrepr = (
+            "failed",
+            f"Skipped, which PRSIGHT_NO_SKIPS forbids: {report.longrepr}",
+        )
+    return report

@@ -40,10 +40,20 @@ _MEASURES = {
     "cesd": ("Depressive symptoms, CES-D", "points"),
 }
 
+RUN_SEPARATOR = ":"
 SUBSETS = {"all": "Everyone", "e3e3": "ε3/ε3", "e4": "ε4 carriers", "non-e4": "ε4 non-carriers"}
 
 
+def split_score_name(name: str) -> tuple[str, str]:
+    """The name of the run that a score's name starts with, if any, and the rest."""
+    run, _, stem = name.partition(RUN_SEPARATOR)
+    return (run, stem) if stem.startswith(("PRS_", "ML-PRS")) else ("", name)
+
+
 def score_label(name: str) -> str:
+    run, name = split_score_name(name)
+    if run:
+        return f"{score_label(name)} ({run})"
     if name.startswith("PRS_") and name not in _SCORES:
         return f"{name.removeprefix('PRS_')} PRS"
     return _SCORES.get(name, name.replace("_", " "))
@@ -51,6 +61,9 @@ def score_label(name: str) -> str:
 
 def short_score_label(name: str) -> str:
     """For the head of a narrow column."""
+    run, name = split_score_name(name)
+    if run:
+        return f"{run if len(run) <= 8 else f'{run[:4]}…{run[-3:]}'}{RUN_SEPARATOR}{short_score_label(name)}"
     if name == "alzheimer":
         return "AD"
     label = name.removeprefix("PRS_") if name.startswith("PRS_") else score_label(name)

@@ -1,8 +1,9 @@
 """The declared columns of a study's tables, and its default markers."""
 
+import re
 from dataclasses import dataclass
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # One row a person, sorted by ID. `pc1`… follow where the study has genetic PCs.
 PARTICIPANT_COLUMNS = {
@@ -24,6 +25,10 @@ PARTICIPANT_COLUMNS = {
 
 # One row a person and visit, in time order. Every other column of `visits` is a measure.
 VISIT_COLUMNS = {"participant_id": "object", "visit": "int64", "age": "float64", "diagnosis": "object"}
+
+# Why an ID is in the table `unmatched`.
+NO_VISITS = "not in the visits table"
+NO_SAMPLE = "no sample in the genotypes"
 
 UNIMPAIRED = ("CN", "SMC")
 MCI_STAGES = ("MCI", "EMCI", "LMCI")
@@ -60,3 +65,7 @@ HIGHER_IS_BETTER = (
 )
 
 THRESHOLDS = (5e-5, 8e-5, 1e-4, 8e-4, 1e-3, 5e-3, 1e-2)
+
+
+def is_pc(column: str) -> bool:
+    return re.fullmatch(r"pc[1-9]\d?", column) is not None

@@ -71,8 +71,8 @@ def test_small_cells_are_withheld(tmp_path):
 def test_pins_replace_the_main_figures_but_never_show_a_person(small_study, study_copy, tmp_path):
     study = study_copy(small_study)
     person = study.participants["participant_id"][0]
-    toggle_pin(study, Pin("odds.by_quantile", Selection(subset="e3e3"), {"quantiles": 3}))
-    toggle_pin(study, Pin("participant.profile", Selection(), {"participant_id": person}))
+    toggle_pin(study, Pin("odds-by-quantile", Selection(subset="e3e3"), {"quantiles": 3}))
+    toggle_pin(study, Pin("participant-profile", Selection(), {"participant_id": person}))
     html = without_plotly(prsight.write_report(study, out=tmp_path))
     assert re.findall(r"<h2>\d+\. (.*)</h2>", html) == ["Odds of dementia by quantile"]
     assert "ε3/ε3" in html

@@ -7,24 +7,20 @@ import pandas as pd
 import pytest
 
 import prsight
-from prsight import Selection, Study
-from prsight.analyses.evaluation import evaluate
-from prsight.analyses.ml.cohort import assemble
-from prsight.analyses.ml.comparison import ladder_table
-from prsight.analyses.ml.design import make_design
+from prsight import Selection
 from prsight.analyses.ml.explain import person_shap, stored_explanation
-from prsight.analyses.ml.importance import importance_table
-from prsight.analyses.ml.results import (
-    comparison_settings,
-    find_comparison,
-    latest_comparison,
-    scored_outcome,
-)
+from prsight.analyses.ml.importance import importance_of, importance_table
+from prsight.analyses.ml.inputs import assemble
+from prsight.analyses.ml.ladder import ladder_table
+from prsight.analyses.ml.settings import make_settings
+from prsight.analyses.ml.stored import scored_outcome, shown_comparison
+from prsight.analyses.sample import select_sample
 from prsight.analyses.score_values import score_values
 from prsight.errors import InputError, NotApplicable, NotComputed, NotEstimable, PRSightError
 from prsight.ml import comparison as one_split
 from prsight.study.draft import Draft
-from prsight.study.scores import set_table
+from prsight.study.runs import run_table
+from prsight.study.scores import model_named
 from prsight.views import ml_checks, ml_explanations, ml_ladder, ml_paper
 from prsight.views.panel import Scope, View
 
@@ -67,23 +63,30 @@ def answers(study, selection, outcome=None, min_cell=0):
     return said
 
 
+def correlation(study, *scores):
+    sample = select_sample(study, Selection(), scores)
+    return np.corrcoef([sample.score(name) for name in scores])[0, 1]
+
+
 def test_the_panel_and_the_people(small_study):
-    assembled = assemble(small_study, make_design(small_study, None, "held-out"))
+    assembled = assemble(small_study, make_settings(small_study, None, "held-out"))
     panel, cohort = assembled.panel.set_index("name"), assembled.cohort
     assert list(panel.index[:7]) == ["APOE ε4", "APOE ε2", "BIN1", "SHARPIN", "CR1", "CASS4", "EED"]
     assert len(panel) == 12
     assert panel.at["CASS4", "weight"] == pytest.approx(np.log(0.89))
     assert cohort.layout.column(cohort.inputs, "CASS4").mean() / 2 == pytest.approx(0.09, abs=0.03)
-    assert len(cohort.outcome) + sum(assembled.left_out.values()) == len(small_study.participants)
+    assert len(cohort.outcome) + sum(each.count for each in assembled.sample.exclusions) == len(
+        small_study.participants
+    )
     first = small_study.table("visits").dropna(subset=AMYLOID).groupby("participant_id").first()
-    np.testing.assert_array_equal(cohort.outcome, first.loc[assembled.people.index, AMYLOID])
-    np.testing.assert_array_equal(cohort.inputs[:, 0], first.loc[assembled.people.index, "age"])
-    positive = assemble(small_study, make_design(small_study, "Amyloid_Positive ", "held-out")).cohort
+    np.testing.assert_array_equal(cohort.outcome, first.loc[assembled.sample.people.index, AMYLOID])
+    np.testing.assert_array_equal(cohort.inputs[:, 0], first.loc[assembled.sample.people.index, "age"])
+    positive = assemble(small_study, make_settings(small_study, "Amyloid_Positive ", "held-out")).cohort
     np.testing.assert_array_equal(positive.outcome, cohort.outcome >= 17)
 
-    published = assemble(small_study, make_design(small_study, None, "as-published")).people
+    published = assemble(small_study, make_settings(small_study, None, "as-published")).sample.people
     assert published["main_ancestry"].all() and published["family"].is_unique
-    assert not assembled.people["family"].is_unique
+    assert not assembled.sample.people["family"].is_unique
 
 
 def test_the_tables_and_settings(compared):
@@ -96,8 +99,8 @@ def test_the_tables_and_settings(compared):
     assert ladder_table(compared, Selection(subset="e3e3"), AMYLOID)["n"][0] < steps["n"][0]
     falls = importance_table(compared, Selection(), AMYLOID)
     assert list(falls.groupby("dataset")["feature"].first()) == ["APOE ε4", "APOE ε4"]
-    settings = comparison_settings(compared, Selection())
-    assert (settings["splits"], settings["models"], len(settings["datasets"])) == (3, ["Least squares"], 5)
+    comparison = shown_comparison(compared, Selection())
+    assert (comparison.results.splits, comparison.models, len(comparison.arms)) == (3, ("ols",), 6)
 
 
 @pytest.mark.parametrize("outcome", [AMYLOID, "impaired"])
@@ -108,8 +111,8 @@ def test_every_view_answers_or_says_why_not(compared, selection, outcome):
     said = answers(compared, selection, outcome, min_cell=5 * (selection.subset == "e3e3"))
     refused = {name for name, answer in said.items() if isinstance(answer, PRSightError)}
     if (selection.protocol, outcome) == ("held-out", AMYLOID):
-        assert refused == {"ml_paper.roc"}
-    assert all(isinstance(said[name], NotComputed) for name in refused - {"ml_paper.roc"})
+        assert refused == {"roc"}
+    assert all(isinstance(said[name], NotComputed) for name in refused - {"roc"})
 
 
 def test_the_papers_tests_appear_only_as_published(compared):
@@ -123,10 +126,10 @@ def test_the_papers_tests_appear_only_as_published(compared):
 
 
 def test_the_planted_interaction_leads_and_shap_values_add_up(compared):
-    explanation = stored_explanation(compared, "held-out")
+    explanation = stored_explanation(compared, Selection())
     assert explanation.tests["variant"][0] == "CASS4"
     assert ml_explanations.telling_feature(explanation) == "CASS4"
-    observed = assemble(compared, explanation.design).cohort.outcome
+    observed = assemble(compared, make_settings(compared, None, "held-out")).cohort.outcome
     predicted = explanation.bases + explanation.values.sum(axis=1)
     assert predicted.mean() == pytest.approx(observed.mean(), abs=1)
     assert 0.1 < np.corrcoef(predicted, observed)[0, 1] ** 2 < 0.4
@@ -138,9 +141,9 @@ def test_the_planted_interaction_leads_and_shap_values_add_up(compared):
 
 
 def test_ml_prs_is_judged_only_in_people_who_could_not_move_it(compared, study_copy):
-    assert scored_outcome(compared, "held-out") == AMYLOID
-    roles = set_table(compared, "ml:held-out", "roles").set_index("participant_id")
-    judged = evaluate(compared, Selection(score="ML-PRS")).people
+    assert scored_outcome(compared, "compare", "held-out") == AMYLOID
+    roles = run_table(compared, model_named(compared, "ML-PRS").run, "roles").set_index("participant_id")
+    judged = select_sample(compared, Selection("ML-PRS"), ["ML-PRS"]).people
     fitted = compared.participants.set_index("participant_id").loc[roles.index[roles["fitted"]]]
     assert not set(judged["family"]) & set(fitted["family"])
 
@@ -156,8 +159,8 @@ def test_ml_prs_is_judged_only_in_people_who_could_not_move_it(compared, study_c
 
 
 def test_ml_prs_depends_on_genotypes_alone(compared):
-    assembled = assemble(compared, make_design(compared, None, "held-out"))
-    dosages = pd.DataFrame(assembled.cohort.inputs[:, -12:], assembled.people.index)
+    assembled = assemble(compared, make_settings(compared, None, "held-out"))
+    dosages = pd.DataFrame(assembled.cohort.inputs[:, -12:], assembled.sample.people.index)
     for with_apoe, columns in ((True, list(range(12))), (False, list(range(2, 12)))):
         raw = score_values(compared, Selection(with_apoe=with_apoe), "ML-PRS")["raw"]
         twins = dosages.assign(raw=raw).groupby(columns)["raw"]
@@ -182,7 +185,7 @@ def test_a_stopped_run_shows_its_splits_and_resumes_without_refitting(small_stud
         assert "1 of 3 splits" in panel.notes[0] and "One split is too few" in panel.answer
         del fitted[6:]  # a split that was under way is lost
         prsight.compare(study, splits=2, models="ols")
-        prsight.compare(study, splits=3, models="ols,lasso,stack")
+        study = prsight.compare(study, splits=3, models="ols,lasso,stack")
     assert len(fitted) == len(set(fitted)) == 3 * 6 * 2
 
     at_once = prsight.compare(study_copy(small_study), splits=3, models="ols,lasso,stack")
@@ -223,34 +226,34 @@ def test_mice_are_compared_on_a_trained_scores_variants(shared, tmp_path):
     study = prsight.train(study, bootstraps=5, thresholds=[5e-5])
     study = prsight.compare(study, splits=3, models="ols")
 
-    comparison = latest_comparison(study, "held-out")
-    roles = set_table(study, "trained:held-out", "roles")
-    assert not set(assemble(study, comparison.design).people.index) & set(
+    comparison = shown_comparison(study, Selection())
+    roles = run_table(study, model_named(study, "PRS_Lipids").run, "roles")
+    assert not set(assemble(study, comparison.settings).sample.people.index) & set(
         roles["participant_id"][roles["fitted"]]
     )
     ladder = ladder_table(study, Selection()).set_index("step")
     assert list(ladder.index) == ["covariates", "prs", "linear", "ml"]
     assert ladder.at["prs", "gain"] > 0.03
     said = answers(study, Selection())
-    assert all(
-        isinstance(said[name], str)
-        for name in ("ml_ladder.ladder", "ml_paper.flow", "ml_explanations.importance")
-    )
-    assert isinstance(answers(study, Selection(subset="e3e3"))["ml_ladder.ladder"], NotApplicable)
-    scores = evaluate(study, Selection(), ["ML-PRS", "PRS_Lipids"]).z
-    assert scores.corr().iloc[0, 1] > 0.5
+    assert all(isinstance(said[name], str) for name in ("ladder", "ml-panel", "importance"))
+    assert isinstance(answers(study, Selection(subset="e3e3"))["ladder"], NotApplicable)
+    assert correlation(study, "ML-PRS", "PRS_Lipids") > 0.5
 
-    prsight.train(study, bootstraps=5, thresholds=[5e-5], seed=1)
-    assert find_comparison(Study.open(study.path), "Biochem.HDL", "held-out") is None
+    retrained = prsight.train(study, bootstraps=5, thresholds=[5e-5], seed=1)
+    pd.testing.assert_frame_equal(ladder_table(retrained, Selection()).set_index("step"), ladder)
+    with pytest.raises(NotApplicable, match="panel have changed"):
+        prsight.importance(retrained, grouped=False)
 
 
 def test_ml_prs_of_a_cognitive_test_rises_with_risk(small_study, study_copy):
     study = prsight.train_ml_score(study_copy(small_study), outcome="adni_mem", models=["ols"])
-    assert evaluate(study, Selection(), ["ML-PRS", "APOE"]).z.corr().iloc[0, 1] > 0.2
+    assert correlation(study, "ML-PRS", "APOE") > 0.2
 
 
 def test_a_trained_panel_is_judged_in_its_test_people_alone(trained_study):
-    judged = assemble(trained_study, make_design(trained_study, None, "held-out", panel="PRS_A")).people.index
+    judged = assemble(
+        trained_study, make_settings(trained_study, None, "held-out", panel="PRS_A")
+    ).sample.people.index
     split = prsight.table(trained_study, "participants").set_index("participant_id")["split"]
     assert set(split[judged]) == {"test"}
 
@@ -263,4 +266,4 @@ def test_importances_belong_to_the_models_on_show_and_keep_their_splits(small_st
     assert set(prsight.table(study, "importance")["splits"]) == {11}
     study = prsight.compare(study, splits=2, models=["lasso"])
     with pytest.raises(prsight.PRSightError, match="not been measured"):
-        importance_table(study, prsight.Selection(), grouped=False)
+        importance_of(study, shown_comparison(study, Selection()), grouped=False)

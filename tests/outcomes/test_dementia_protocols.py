@@ -14,7 +14,8 @@ from prsight.analyses.dementia.risk import risk_groups
 from prsight.analyses.dementia.survival import hazard_table
 from prsight.analyses.dementia.survival_curves import survival_curves
 from prsight.analyses.selection import Selection
-from prsight.study.scores import Form, ScoreSet, save_scores
+from prsight.study.records import LASSO, TRAIN, Form, Run
+from prsight.study.saving import FinishedRun, save_runs
 
 HELD_OUT, PUBLISHED = Selection("score"), Selection("score", protocol="as-published")
 
@@ -46,7 +47,7 @@ def test_noise_looks_like_a_strong_score_only_where_it_was_fitted(tmp_path):
     )
     for protocol in ("held-out", "as-published"):
         raw = {Form("PRS_A"): pd.Series(noise @ weights, ids)}
-        study = save_scores(study, ScoreSet(f"trained:{protocol}", "trained", raw, protocol, roles=roles))
+        study = save_runs(study, FinishedRun(Run(protocol, TRAIN, LASSO, protocol), raw, {"roles": roles}))
 
     discovery = Selection("PRS_A", protocol="as-published", sample="discovery")
     assert ratio(study, discovery)["ci_low"] > 1.5

@@ -11,7 +11,8 @@ from prsight.analyses.selection import Selection
 from prsight.errors import InputError, NotApplicable
 from prsight.genetics.published import alzheimer_variants
 from prsight.study.genotypes import read_dosages
-from prsight.study.scores import set_table
+from prsight.study.runs import run_table
+from prsight.study.scores import model_named
 from prsight.views import participant
 from prsight.views.panel import Scope
 
@@ -68,7 +69,7 @@ def test_a_part_in_building_the_score_is_said(trained_study, split, protocol, wo
 
 
 def test_a_relative_of_someone_in_training_is_not_passed_off_as_independent(trained_study):
-    roles = set_table(trained_study, "trained:held-out", "roles")
+    roles = run_table(trained_study, model_named(trained_study, "PRS_A").run, "roles")
     who = roles.query("split == 'training' and not fitted")["participant_id"].iloc[0]
     assert role_in(trained_study, Selection(), "PRS_A", who) == "relative"
 

@@ -8,6 +8,7 @@ import prsight
 from prsight.analyses import agreement
 from prsight.analyses.selection import Selection
 from prsight.errors import NotApplicable
+from prsight.exclusions import Exclusion
 from prsight.views import agreement as views
 from prsight.views.panel import Scope
 
@@ -58,7 +59,7 @@ def test_distributions_leave_out_tiny_groups_and_count_the_undiagnosed(study, pe
     assert table.loc["dementia", ["mean", "median", "se"]].tolist() == pytest.approx(
         [z.mean(), z.median(), z.sem()]
     )
-    assert "Left out: 7 with no diagnosis." in result.notes
+    assert Exclusion("with no diagnosis", 7) in result.notes
     assert "above the unimpaired" in views.distributions(Scope(study, Selection("one"))).answer
 
 

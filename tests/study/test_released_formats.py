@@ -1,5 +1,6 @@
-"""A study of every released format version opens whole. Never remake one of these: add the next."""
+"""A study of every released format version opens whole. Only that release may add to one of these."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -7,26 +8,45 @@ import pandas as pd
 import pytest
 
 import prsight
-from prsight.schema import FORMAT_VERSION
+from prsight.report.contents import main_pins
+from prsight.report.document import render_report
+from prsight.study import migration
 from prsight.study.genotypes import read_dosages
 from prsight.views.panel import Scope, view_named
 from prsight.views.pins import read_pins
 
 FORMATS = Path(__file__).with_name("formats")
+PROTOCOLS = {"held-out": "", "as-published": "-as-published"}
 
 
-@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
-def unpacked(request, tmp_path):
-    """A simulated `study`, trained, compared and with one pin, beside the tables that its release printed."""
-    shutil.unpack_archive(FORMATS / f"version-{request.param}.zip", tmp_path)
+@pytest.fixture
+def unpacked(tmp_path):
+    """A simulated `study` of format 1, beside the tables, answers and scoring file that its release printed.
+
+    It has trained scores, ML-PRS and comparisons under both protocols, importances, SHAP values and pins.
+    """
+    shutil.unpack_archive(FORMATS / "version-1.zip", tmp_path)
     return tmp_path
 
 
-@pytest.mark.parametrize("name", ["participants", "scores", "hazard", "ladder"])
-def test_its_results_are_as_they_were(unpacked, name):
-    stored = pd.read_csv(unpacked / f"{name}.csv").dropna(axis=1, how="all")
-    now = prsight.table(unpacked / "study", name)[list(stored)]
+def assert_as_printed(folder, name, protocol="held-out", columns=None, **choices):
+    stored = pd.read_csv(folder / f"{name}{PROTOCOLS[protocol]}.csv", dtype={"chrom": str})
+    stored = stored.dropna(axis=1, how="all")[columns or slice(None)]
+    now = prsight.table(folder / "study", name, protocol=protocol, **choices)[list(stored)]
     pd.testing.assert_frame_equal(now.fillna(-1), stored.fillna(-1), check_dtype=False, rtol=1e-6)
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_all_that_it_stored_is_as_it_was(unpacked, protocol):
+    for name in ("participants", "scores", "ladder", "importance"):
+        assert_as_printed(unpacked, name, protocol)
+    # Ratios are computed anew, and now allow for cohort and family, but in the very same people.
+    assert_as_printed(unpacked, "hazard", protocol, ["score", "n", "events"])
+    assert set(prsight.list(unpacked / "study")["status"]) == {"current"}
+
+
+def test_its_scan_is_repeated_with_the_covariates_that_it_had(unpacked):
+    assert_as_printed(unpacked, "gwas", score="PRS_A")
 
 
 def test_its_genotypes_visits_and_pins_are_there(unpacked):
@@ -35,5 +55,60 @@ def test_its_genotypes_visits_and_pins_are_there(unpacked):
     frequencies = read_dosages(study, variants["variant_index"]).mean(axis=0) / 2
     assert frequencies == pytest.approx(variants["alt_frequency"].to_numpy(), abs=0.01)
     assert set(study.table("visits")["participant_id"]) == set(study.participants["participant_id"])
-    (pin,) = read_pins(study)
-    assert view_named(pin.view)(Scope(study, pin.selection), **pin.options).figure is not None
+    odds, *stored = (
+        view_named(pin.view)(Scope(study, pin.selection), **pin.options) for pin in read_pins(study)
+    )
+    assert odds.figure is not None
+    assert [panel.answer for panel in stored] == (unpacked / "answers.txt").read_text("utf-8").splitlines()
+
+
+def test_its_methods_are_those_of_its_own_release(unpacked):
+    study = prsight.Study.open(unpacked / "study")
+    report = render_report(study, main_pins(prsight.Selection()))
+    assert "were adjusted for age, sex and education and reduced" in report
+    assert "Made with PRSight 0.1.0." in report
+
+
+def test_it_can_be_added_to_and_remembers_its_builders(unpacked):
+    path = unpacked / "study"
+    builders = prsight.table(path, "odds", score="PRS_T")["n"][0]
+    prsight.importance(path, outcome="amyloid_positive", grouped=False)
+    prsight.remove(path, "again")
+    prsight.train(path, seed=5, bootstraps=5, thresholds=[0.01])
+    prsight.score(path, unpacked / "exported.txt", name="back")
+    assert prsight.table(path, "odds", score="back")["n"][0] == builders
+
+
+def test_scores_that_it_had_hidden_for_other_data_come_back_labelled(unpacked):
+    file = unpacked / "study" / "manifest.json"
+    manifest = json.loads(file.read_text())
+    manifest["score_sets"]["trained:held-out"]["inputs"] = "other"
+    file.write_text(json.dumps(manifest))
+    assert "other data" in prsight.table(file.parent, "odds", score="PRS_A")["data_changed"][0]
+
+
+def test_a_study_that_cannot_be_written_to_opens_and_stays_as_it_is(unpacked, monkeypatch):
+    def contents():
+        return {file: file.read_bytes() for file in (unpacked / "study").rglob("*") if file.is_file()}
+
+    monkeypatch.setattr(migration, "_is_writable", lambda folder: False)
+    before = contents()
+    assert len(read_pins(prsight.Study.open(unpacked / "study"))) == 9
+    assert contents() == before
+    for name in ("scores", "ladder"):
+        assert_as_printed(unpacked, name)
+
+
+def test_a_migration_that_is_cut_short_is_done_again(unpacked, monkeypatch):
+    write = migration.write_atomically
+
+    def all_but_the_manifest(path, *content, **options):
+        if path.name == "manifest.json":
+            raise OSError(28, "No space left on device")
+        write(path, *content, **options)
+
+    with monkeypatch.context() as patch, pytest.raises(prsight.PRSightError, match="Nothing is lost"):
+        patch.setattr(migration, "write_atomically", all_but_the_manifest)
+        prsight.Study.open(unpacked / "study")
+    assert_as_printed(unpacked, "ladder")
+    assert view_named(read_pins(prsight.Study.open(unpacked / "study"))[0].view).name == "odds"

@@ -24,7 +24,7 @@ def with_visits(path, values):
 def counted_total(**options):
     calls = []
 
-    @results.cached(version=1, **options)
+    @results.cached(**options)
     def total(study, factor=1):
         calls.append(factor)
         time.sleep(0.01)

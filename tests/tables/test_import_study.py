@@ -35,7 +35,7 @@ def test_participants(study):
     assert list(people["sample_index"]) == [2, 1, 0]
     assert list(people["baseline_diagnosis"]) == ["CN", "MCI", None]
     assert list(people["last_diagnosis"]) == ["MCI", "dementia", None]
-    ages = [[70.5, np.nan, 71.75], [65.25, 67.5, 67.5], [80.1, np.nan, 80.1]]
+    ages = [[70.5, np.nan, 71.75], [65.25, 67.5, 67.5], [80.1, np.nan, np.nan]]
     np.testing.assert_array_equal(people[["baseline_age", "dementia_age", "last_contact_age"]], ages)
 
 

@@ -6,10 +6,10 @@ import pytest
 from table_files import VISITS, write, write_bed
 
 import prsight
-from prsight.analyses.evaluation import evaluate
 from prsight.analyses.quality import missingness
 from prsight.analyses.quality_flow import participant_flow
-from prsight.analyses.selection import Selection
+from prsight.analyses.sample import select_sample
+from prsight.analyses.selection import Selection, selected_score
 from prsight.errors import NotApplicable
 from prsight.views import quality, quality_genetics
 from prsight.views.panel import Scope, View
@@ -31,7 +31,9 @@ VIEWS = [
 def test_the_flow_adds_up_and_ends_at_the_people_analysed(trained_study, selection):
     steps = participant_flow(trained_study, selection)
     assert all(before.count - sum(step.excluded.values()) == step.count for before, step in pairwise(steps))
-    assert steps[-1].count == len(evaluate(trained_study, selection).people)
+    assert steps[-1].count == len(
+        select_sample(trained_study, selection, [selected_score(trained_study, selection)]).people
+    )
 
 
 def test_each_exclusion_has_its_reason_and_small_ones_stay_out_of_reports(tmp_path):
@@ -47,8 +49,8 @@ def test_each_exclusion_has_its_reason_and_small_ones_stay_out_of_reports(tmp_pa
     assert [(step.count, step.excluded) for step in participant_flow(study, Selection("prs"))] == [
         (44, {}),
         (43, {"in genotypes but without visits": 1}),
-        (40, {"no genotype sample": 2, "no value of this score": 1}),
-        (34, {"in the score's own GWAS": 6}),
+        (40, {"with no genotype sample": 2, "who lack a score": 1}),
+        (34, {"who were in a score's own GWAS": 6}),
     ]
     shared = quality.flow(Scope(study, Selection("prs"), min_cell=5))
     assert set(shared.table["People"]) == {"about 40", "about 30", "<5", "6"}

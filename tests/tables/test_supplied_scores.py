@@ -4,12 +4,12 @@ import pytest
 from table_files import VISITS, write
 
 import prsight
-from prsight.analyses.evaluation import evaluate
 from prsight.analyses.quality import import_notes
+from prsight.analyses.sample import select_sample
 from prsight.analyses.selection import Selection
 from prsight.errors import InputError, StudyError
 from prsight.readers.supplied_scores import read_scores
-from prsight.study.scores import score_names, set_of
+from prsight.study.scores import model_named, score_names
 
 LAYOUTS = {
     "plain.csv": ("participant_id,site,mine\n01,x,0.5\n02,y,-1\n03,z,NA\n", {"mine": [0.5, -1]}),
@@ -76,9 +76,9 @@ def test_prsice_thresholds_follow_the_selector(tmp_path):
     best = write(tmp_path, "ad.best", "FID IID In_Regression PRS\n1 a Yes 6\n2 b Yes 5\n3 c Yes 4\n")
     study = prsight.import_study(tmp_path / "study", scores=[path, best])
     name = "ad (all thresholds)"
-    assert set_of(study, name).thresholds == (5e-8, 0.05)
-    assert list(evaluate(study, Selection(name)).z[name]) == [-1, 0, 1]
-    assert list(evaluate(study, Selection(name, threshold=0.05)).z[name]) == [1, 0, -1]
+    assert model_named(study, name).run.thresholds == (5e-8, 0.05)
+    assert list(select_sample(study, Selection(name), [name]).score(name, "z")) == [-1, 0, 1]
+    assert list(select_sample(study, Selection(name, threshold=0.05), [name]).score(name, "z")) == [1, 0, -1]
 
 
 def test_codes_and_outcomes_are_not_scores(tmp_path):
@@ -130,7 +130,7 @@ def test_members_of_a_scores_own_gwas_are_not_judged_on_it(tmp_path, name, text)
         scores=write(tmp_path, "s.csv", "id,prs,other\n007,1,1\n012,2,2\nA13,4,4\n"),
     )
     study = prsight.import_study(study.path, gwas_members=write(tmp_path, name, text))
-    assert list(evaluate(study, Selection("prs")).people.index) == ["007", "A13"]
-    assert len(evaluate(study, Selection("other")).people) == 3
+    assert list(select_sample(study, Selection("prs"), ["prs"]).people.index) == ["007", "A13"]
+    assert len(select_sample(study, Selection("other"), ["other"]).people) == 3
     with pytest.raises(InputError, match="does not say which score"):
         prsight.import_study(study.path, gwas_members=write(tmp_path, "members.txt", "012\n"))

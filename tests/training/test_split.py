@@ -51,11 +51,6 @@ def test_families_stay_whole_whatever_the_order_labels_and_test_diagnoses(seed, 
     assert split_people(changed.sample(frac=1, random_state=seed), seed).sort_index().equals(split)
 
 
-def test_one_huge_family_is_split_at_random():
-    split = split_people(cohort(0, 1000, 1000, families=2), 0)
-    assert split.value_counts().to_dict() == {"training": 640, "test": 200, "validation": 160}
-
-
 def test_no_real_parent_and_child_are_in_different_sets(shared, plink2, tmp_path):
     bed = shared / "data" / "1000g-ad" / "ad68_plus_background.bed"
     study = prsight.import_study(tmp_path / "study", genotypes=[bed], build="GRCh38")

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import prsight
-from prsight.analyses.evaluation import evaluate
+from prsight.analyses.sample import select_sample
 from prsight.analyses.score_values import score_values
 from prsight.analyses.selection import Selection
 from prsight.analyses.training import fitting
@@ -18,7 +18,7 @@ from prsight.errors import InputError, NotApplicable
 from prsight.parallel import workers
 from prsight.simulate.files import write_cohort
 from prsight.study.genotypes import read_dosages
-from prsight.study.scores import Form
+from prsight.study.records import Form
 
 QUICK = {"bootstraps": 10, "thresholds": (1e-3, 2e-2)}
 
@@ -212,9 +212,11 @@ def test_mice_hdl_maps_to_chromosome_1(shared, tmp_path):
     assert (top["variant_id"][:10], top["chrom"]) == ("rs13476237", "1") and top["p"] < 1e-15
 
     run = trained_run(study, "held-out")
-    assert run.stored.scores == ("PRS_lipid", "PRS_size", "PRS_combined")
-    assert "lipid" in run.domains_with_signal() and run.stored.details["inflation"]["lipid"] > 2
-    assert any("within families" in note for note in run.stored.details["notes"])
+    assert run.record.scores == ("PRS_lipid", "PRS_size", "PRS_combined")
+    lipid = run.table("performance").set_index("component").loc["lipid"]
+    assert lipid["adjusted_r2"] > lipid["covariates_r2"] + 0.03 and lipid["p_beyond_apoe"] < 0.05
+    assert run.record.details["inflation"]["lipid"] > 2
+    assert run.record.details["parted_pairs"] > 0
 
 
 MICE_MAP = """
@@ -264,7 +266,7 @@ def test_ridge_tames_a_refit_with_many_snps(null_study):
     settings = replace(trained_run(null_study, "held-out").settings, keep_frequency=0.05, thresholds=(0.1,))
     settings = replace(settings, markers=settings.markers[:2], bootstraps=5)
     plain = replace(settings, protocol=replace(settings.protocol, ridge_refit=False))
-    ridged, unridged = (build_scores(null_study, one) for one in (settings, plain))
+    ridged, unridged = (build_scores(null_study, "train", one) for one in (settings, plain))
     form = Form("PRS_A", 0.1, with_apoe=False)
     assert ridged.tables["funnel"]["ridge_penalty"][0] > 0 == unridged.tables["funnel"]["ridge_penalty"][0]
     # All of this form is noise, so less spread is less error.
@@ -274,8 +276,8 @@ def test_ridge_tames_a_refit_with_many_snps(null_study):
 def test_min_max_gives_each_score_a_unit_of_its_own_size(null_study):
     def sds_per_unit(protocol):
         selection = Selection(protocol=protocol)
-        judged = evaluate(null_study, selection, ["PRS_A", "PRS_T", "PRS_AT", "APOE"])
-        return judged.z.std() / judged.values.std()
+        judged = select_sample(null_study, selection, ["PRS_A", "PRS_T", "PRS_AT", "APOE"])
+        return np.array([each["z"].std() / each["value"].std() for each in judged.scores.values()])
 
     np.testing.assert_allclose(sds_per_unit("held-out"), 1)
     assert sds_per_unit("as-published").max() > 1.2 * sds_per_unit("as-published").min()

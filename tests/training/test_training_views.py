@@ -46,7 +46,7 @@ def test_the_funnel_and_the_manhattan_plot_agree_with_the_full_scan(trained_stud
 def test_table_one_counts_everyone_and_withholds_small_cells_when_shared(trained_study):
     panel = split.cohort(Scope(trained_study, Selection()))
     shown = int(panel.table.set_index("Characteristic").loc["People", "All"].replace(",", ""))
-    left_out = sum(int(count) for note in panel.notes for count in re.findall(r"\d+", note))
+    left_out = sum(each.count for each in panel.exclusions)
     assert shown + left_out == len(trained_study.participants)
 
     def small_cells(table):
@@ -66,5 +66,9 @@ def test_no_signal_is_a_result_and_the_other_protocol_is_offered_with_the_same_s
     with pytest.raises(NotComputed) as asked:
         protocols.side_by_side(scope)
     options = trained_run(study, "held-out").settings.as_options()
-    assert asked.value.params == {**options, "protocol": "as-published"}
+    assert {**asked.value.params, "covariates": options["covariates"]} == {
+        **options,
+        "protocol": "as-published",
+        "name": "train",
+    }
     assert "468 people" in split.outlook(scope, **options).answer

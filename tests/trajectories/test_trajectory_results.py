@@ -7,7 +7,7 @@ import pytest
 
 import prsight
 from dashboard import answers, exceptions, new_tab, serving, settle, visit
-from prsight.analyses.evaluation import evaluate
+from prsight.analyses.sample import select_sample
 from prsight.analyses.selection import Selection
 from prsight.analyses.trajectories.grid import trajectory_grid, trajectory_table
 from prsight.analyses.trajectories.groups import group_trajectories
@@ -30,11 +30,19 @@ for (measure in c("hippocampus", "csf_ptau", "faq")) {
   d <- cbind(visits, y)[!is.na(y) & !is.na(visits$score), ]
   d$first <- ave(d$age, d$participant_id, FUN = min)
   d$years <- d$age - d$first
-  model <- y ~ score * years + scale(first) + sex + education + pc1 + pc2 + pc3 + pc4 + pc5
+  model <- y ~ (score + cohort) * years + scale(first) + sex + education + pc1 + pc2 + pc3 + pc4 + pc5
   own <- . ~ . + scale(first):years + (years | participant_id)
   if (published) own <- . ~ . + (1 | participant_id)
   fit <- lmer(update(model, own), d, REML = FALSE, control = lmerControl(optimizer = "bobyqa"))
   table <- coef(summary(fit))[c("score", "score:years"), 1:2]
+  if (!published && anyDuplicated(d$family[!duplicated(d$participant_id)])) {
+    # The sandwich by family, from the marginal covariance of all the visits.
+    x <- getME(fit, "X"); zl <- getME(fit, "Z") %*% getME(fit, "Lambda")
+    weighted <- as.matrix(solve(tcrossprod(zl) + Diagonal(nrow(x)), x))
+    bread <- solve(crossprod(x, weighted))
+    influence <- rowsum(weighted * (d$y - predict(fit, re.form = NA)), d$family) %*% bread
+    table[, 2] <- sqrt(colSums(influence^2))[rownames(table)]
+  }
   write.table(cbind(table, ngrps(fit)), sep = ",", col.names = FALSE)
 }
 """
@@ -70,7 +78,9 @@ def test_paquid_equals_lme4(paquid_study, shared):
 def test_each_protocol_equals_lme4_from_the_visits_on(trained_study, rscript, tmp_path, protocol):
     selection = Selection("PRS_AT", protocol=protocol)
     visits = trained_study.query("FROM visits JOIN participants USING (participant_id)")
-    visits["score"] = visits["participant_id"].map(evaluate(trained_study, selection).values["PRS_AT"])
+    visits["score"] = visits["participant_id"].map(
+        select_sample(trained_study, selection, ["PRS_AT"]).scores["PRS_AT"]["value"]
+    )
     visits.to_csv(tmp_path / "visits.csv", index=False)
     (tmp_path / "model.R").write_text(FROM_VISITS)
     printed = rscript(tmp_path / "model.R", tmp_path / "visits.csv", protocol)

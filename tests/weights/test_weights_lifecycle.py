@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from weights_support import HEADER, Scored, random_calls, scored, study_of, weights_file, write_vcf
 
 import prsight
-from prsight.analyses.evaluation import evaluate
+from prsight.analyses.sample import select_sample
 from prsight.analyses.score_values import score_values
 from prsight.analyses.selection import Selection
 from prsight.cli.main import main
@@ -79,10 +79,10 @@ def test_weights_outlive_their_file_and_a_spell_of_unsuitable_genotypes(study, t
 
     unsuitable = reimport("other.vcf", [("5 100 rs9 A G", A)])
     assert score_names(unsuitable) == []
-    assert "none of its variants" in unsuitable.facts["unscored"]["test"]
+    assert "none of its variants" in prsight.list(unsuitable).at[0, "why"]
     swapped = reimport("swapped.vcf", [("1 100 rs1 A G", B), ("1 200 rs2 C T", A)])
     assert_allclose(Scored(swapped).raw(), 0.5 * B - 0.25 * (2 - A))
-    assert "unscored" not in swapped.facts
+    assert list(prsight.list(swapped)["status"]) == ["current"]
 
 
 def exported(study, folder, selection):
@@ -110,7 +110,7 @@ def test_a_trained_score_gives_the_same_values_in_another_study(
     selection = Selection(name, threshold, with_apoe, protocol=protocol)
     file, header = exported(trained_study, tmp_path, selection)
     original = score_values(trained_study, selection, name).dropna()
-    applied = scored(same_people, file).series()[original.index]
+    applied = scored(same_people, file, trained_in=trained_study).series()[original.index]
     assert original["raw"].std() > 0
     assert_allclose(applied, original["raw"], atol=1e-6)
     assert_allclose(
@@ -122,10 +122,10 @@ def test_a_trained_score_gives_the_same_values_in_another_study(
 
 def test_an_exported_score_is_not_judged_on_its_own_training_people(trained_study, study_copy, tmp_path):
     file, _ = exported(trained_study, tmp_path, Selection("PRS_A"))
-    again = evaluate(scored(study_copy(trained_study), file).study, Selection("test"))
-    original = evaluate(trained_study, Selection("PRS_A"))
+    again = select_sample(scored(study_copy(trained_study), file).study, Selection("test"), ["test"])
+    original = select_sample(trained_study, Selection("PRS_A"), ["PRS_A"])
     assert list(again.people.index) == list(original.people.index)
-    assert_allclose(again.z["test"], original.z["PRS_A"], atol=1e-5)
+    assert_allclose(again.score("test"), original.score("PRS_A"), atol=1e-5)
 
 
 def test_a_non_additive_published_score_survives_export(study, tmp_path):

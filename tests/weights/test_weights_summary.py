@@ -76,7 +76,7 @@ def test_thresholds_apoe_and_quality(study, tmp_path):
         assert_allclose(result.raw(threshold, with_apoe=False), outside, atol=1e-12)
         selected = score_values(result.study, Selection(threshold=threshold), "test")
         assert_allclose(selected["raw"], outside + 1.2 * D, atol=1e-12)
-    assert result.stored.chosen_threshold == 8e-4
+    assert result.run.chosen_threshold == 8e-4
 
 
 @pytest.mark.parametrize("ratio", ["odds_ratio", "hazard_ratio"])
@@ -151,5 +151,5 @@ def test_outcomes_change_neither_the_scores_nor_the_default_threshold(study, stu
     ]
     (tmp_path / "visits.csv").write_text("participant_id,age,diagnosis\n" + "".join(rows))
     after = scored(prsight.import_study(study_copy(study).path, phenotypes=[tmp_path / "visits.csv"]), file)
-    assert before.stored.chosen_threshold == after.stored.chosen_threshold == 5e-5
+    assert before.run.chosen_threshold == after.run.chosen_threshold == 5e-5
     assert_allclose(after.raw(0.01), before.raw(0.01))

@@ -8,7 +8,7 @@ from weights_support import random_calls, scored, study_of, weights_file
 
 import prsight
 from prsight.analyses.scoring import sums as scoring_sums
-from prsight.analyses.scoring.apply import weighted_sums
+from prsight.analyses.scoring.sums import weighted_sums
 from prsight.genetics.calls import GenotypeBlock, pack, to_levels
 from prsight.genetics.scoring import block_sums
 from prsight.study.genotypes import read_dosages

@@ -3,7 +3,9 @@
 import numpy as np
 
 import prsight
-from prsight.study.scores import Form, raw_values, set_of, set_table
+from prsight.study.records import Form
+from prsight.study.runs import run_table
+from prsight.study.scores import model_named, raw_values
 
 HEADER = "rsID chr_name chr_position effect_allele other_allele effect_weight"
 _CALLS = {0: "0/0", 1: "0/1", 2: "1/1", -1: "./."}
@@ -45,15 +47,16 @@ class Scored:
     """A stored score, as tests look at it."""
 
     def __init__(self, study, name="test"):
-        self.study, self.name, self.stored = study, name, set_of(study, name)
-        self.details = self.stored.details
+        self.study, self.name, self.model = study, name, model_named(study, name)
+        self.run = self.model.run
+        self.details = self.run.details
         self.summary = " ".join(self.details["summary"])
-        self.log = set_table(study, self.stored.key, "match_log")
+        self.log = run_table(study, self.run, "match_log")
         self.fates = list(self.log["fate"])
         assert sum(self.details["fates"].values()) == self.details["rows"]
 
     def series(self, threshold=None, with_apoe=True):
-        return raw_values(self.study, self.stored, Form(self.name, threshold, with_apoe)).sort_index()
+        return raw_values(self.study, self.model, Form(self.name, threshold, with_apoe)).sort_index()
 
     def raw(self, threshold=None, with_apoe=True):
         return self.series(threshold, with_apoe).to_numpy()

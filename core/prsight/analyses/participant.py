@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from prsight.analyses.builders import in_gwas_of, roles_in
 from prsight.analyses.ratios import usable_scores
 from prsight.analyses.score_values import score_values
-from prsight.analyses.selection import Selection, has_apoe, selected_score
+from prsight.analyses.selection import Selection, has_apoe, models_named, people_by_id, selected_score
 from prsight.analyses.trajectories.groups import GroupTrajectories, group_trajectories
-from prsight.analyses.trajectories.repeated import observations, participant_ids
+from prsight.analyses.trajectories.repeated import observations
 from prsight.errors import InputError
-from prsight.study.scores import APOE_ALONE, score_names, set_of
-from prsight.study.store import Study, parquet_source
+from prsight.study.runs import change_notes
+from prsight.study.scores import score_names
+from prsight.study.store import Study
 
 MATCHES_OFFERED = 100
 NO_SCORE = "No score for this person"
@@ -26,6 +28,7 @@ class Profile:
     person: pd.Series  # their row of `participants`
     apoe_share: float  # of the cohort, with the same genotype
     scores: pd.DataFrame
+    notes: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,7 @@ def person_row(study: Study, participant_id: str) -> pd.Series:
 
 def profile(study: Study, selection: Selection, participant_id: str) -> Profile:
     person = person_row(study, participant_id)
-    names = tuple(score_names(study, selection.protocol))
+    names = selection.named_scores if selection.beside else tuple(score_names(study, selection.protocol))
     if not names and not has_apoe(study):
         selected_score(study, selection)  # raises the reason that there are no scores
     usable, problems = usable_scores(study, selection, names)
@@ -78,27 +81,24 @@ def profile(study: Study, selection: Selection, participant_id: str) -> Profile:
     apoe = person["apoe"] if isinstance(person["apoe"], str) else None
     share = study.query("SELECT avg((apoe = ?)::INTEGER) FROM participants", [apoe]).iloc[0, 0]
     scores = pd.DataFrame(rows, columns=["score", "percentile", "group", "role", "problem"])
-    return Profile(person, float(share), scores)
+    notes = (
+        note for model in models_named(study, selection, usable) for note in change_notes(study, model.run)
+    )
+    return Profile(person, float(share), scores, tuple(notes))
 
 
 def role_in(study: Study, selection: Selection, name: str, participant_id: str) -> str:
     """Their part in building the score: "training", "validation", "relative" or none (empty)."""
-    if name == APOE_ALONE:
-        return ""
-    if study.has("gwas_members"):
-        listed = "SELECT 1 FROM gwas_members WHERE score = ? AND participant_id = ?"
-        if len(study.query(listed, [name, participant_id])):
+    row = people_by_id(study).index.get_loc(participant_id)
+    for model in models_named(study, selection, [name]):
+        role = (
+            roles_in(study, model.run).iloc[row] if model.has_builders else {"split": "test", "fitted": False}
+        )
+        if role["fitted"] or in_gwas_of(study, model.run.gwas_sources)[row]:
             return "training"
-    stored = set_of(study, name, selection.protocol)
-    if not stored.is_fitted_here:
-        return ""
-    roles = parquet_source(study.path / stored.files["roles"])
-    role = study.query(f"SELECT split, fitted FROM {roles} WHERE participant_id = ?", [participant_id])
-    if role["fitted"].any():
-        return "training"
-    # Families are kept together, so the training split also holds people whom no fit used.
-    split = role["split"].iloc[0] if len(role) else "test"
-    return {"validation": "validation", "training": "relative"}.get(split, "")
+        # Families are kept together, so the training split also holds people whom no fit used.
+        return {"validation": "validation", "test": ""}.get(str(role["split"]), "relative")
+    return ""
 
 
 def own_course(study: Study, selection: Selection, participant_id: str, measure: str) -> OwnCourse:
@@ -109,7 +109,7 @@ def own_course(study: Study, selection: Selection, participant_id: str, measure:
     everyone = replace(selection, score=name, subset="all", with_apoe=selection.uses_apoe)
     cohort = group_trajectories(study, everyone, measure)
     seen = observations(study, measure, keep_units=not cohort.scale.zero_to_one)
-    own = seen.person == participant_ids(study).get_loc(participant_id)
+    own = seen.person == people_by_id(study).index.get_loc(participant_id)
     group = _standing(study, everyone, name, person).get("group")
     return OwnCourse(seen.age[own], seen.value[own], group if group in cohort.groups.index else None, cohort)
 

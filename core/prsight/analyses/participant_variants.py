@@ -7,13 +7,14 @@ import pandas as pd
 
 from prsight.analyses.participant import person_row
 from prsight.analyses.score_values import score_values
-from prsight.analyses.selection import Selection, form_of, selected_score
+from prsight.analyses.selection import Selection, form_of, models_named, selected_score
 from prsight.errors import NotApplicable, NotEstimable
 from prsight.genetics.published import alzheimer_variants
 from prsight.labels import score_label
 from prsight.study.genotypes import read_dosages
-from prsight.study.scores import APOE_ALONE, Form, StoredSet, set_of
-from prsight.study.store import Study, parquet_source
+from prsight.study.records import Form, Model
+from prsight.study.runs import run_source
+from prsight.study.store import Study
 
 _READ_AT_ONCE = 1_000
 
@@ -31,14 +32,14 @@ class Contributions:
 def top_variants(study: Study, selection: Selection, participant_id: str, count: int = 10) -> Contributions:
     person = person_row(study, participant_id)
     name = selected_score(study, selection)
-    stored = None if name == APOE_ALONE else set_of(study, name, selection.protocol)
-    if stored is None or "weights" not in stored.files:
+    model = next(iter(models_named(study, selection, [name])), None)
+    if model is None or not model.has_weights:
         raise NotApplicable(f"{score_label(name)} has no weights for single variants. Choose another score.")
     values = score_values(study, selection, name)
     own = values.loc[participant_id]
     if pd.isna(person["sample_index"]) or np.isnan(own["raw"]):
         raise NotApplicable("This person has no genotypes that passed quality control.")
-    weights = _weights(study, stored, form_of(stored, name, selection))
+    weights = _weights(study, model, form_of(model, selection))
     if weights.empty or not values["z"].any():
         raise NotEstimable(f"{score_label(name)} has no variants in this form.")
 
@@ -48,12 +49,12 @@ def top_variants(study: Study, selection: Selection, participant_id: str, count:
     return Contributions(name, _described(study, top), len(weights), rest)
 
 
-def _weights(study: Study, stored: StoredSet, form: Form) -> pd.DataFrame:
+def _weights(study: Study, model: Model, form: Form) -> pd.DataFrame:
     """By falling `reach`, the most that a variant could contribute in anyone."""
     return study.query(
         f"""SELECT variant_index, sum(alt_weight) AS weight, bool_or(effect_is_alt) AS effect_is_alt,
             2 * coalesce(alt_frequency, 0) AS mean, abs(weight) * greatest(mean, 2 - mean) AS reach
-        FROM {parquet_source(study.path / stored.files["weights"])} JOIN variants USING (variant_index)
+        FROM {run_source(study, model.run, "weights")} JOIN variants USING (variant_index)
         WHERE score = ? AND threshold IS NOT DISTINCT FROM ? AND with_apoe = ? AND alt_weight <> 0
         GROUP BY variant_index, alt_frequency ORDER BY reach DESC, variant_index""",
         [form.score, form.threshold, form.with_apoe],

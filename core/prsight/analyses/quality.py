@@ -3,10 +3,12 @@
 import pandas as pd
 
 from prsight.errors import NotApplicable
+from prsight.labels import listed
 from prsight.schema import DEMENTIA
+from prsight.study.records import SUPPLIED, Run
 from prsight.study.results import cached
-from prsight.study.scores import StoredSet, score_sets
-from prsight.study.store import Study, parquet_source, quote
+from prsight.study.runs import change_notes, run_source, runs_of
+from prsight.study.store import Study, quote
 
 # KING's usual boundaries: the geometric means of the expected coefficients.
 DEGREES = {"Same person or identical twins": 0.354, "First degree": 0.177, "Second degree": 0.0}
@@ -46,17 +48,34 @@ def import_notes(study: Study) -> list[str]:
     facts = study.facts
     files = [f"{row.file}: {row.notes}" for row in file_accounts(study).itertuples() if row.notes]
     conflicts = study.query("SELECT field, count(*) AS n FROM disagreements GROUP BY field ORDER BY field")
-    supplied = [stored.scores[0] for stored in score_sets(study) if stored.kind == "supplied"]
+    supplied = [run.name for run in runs_of(study, SUPPLIED)]
     return [
         *_case_count(study),
         *files,
         *(_score_count(study, name) for name in supplied[:_SCORES_LISTED]),
         *facts.get("phenotypes", {}).get("notes", []),
         *facts["linkage"]["notes"],
+        *_lost_markers(study),
+        *(f"Not scored, {run.name}: {run.unscored}" for run in runs_of(study) if run.unscored),
+        *dict.fromkeys(note for run in runs_of(study) for note in change_notes(study, run)),
         *(
             f"{row.field} differs between tables and genotypes for {row.n:,}."
             for row in conflicts.itertuples()
         ),
+    ]
+
+
+def _lost_markers(study: Study) -> list[str]:
+    declared = [
+        name
+        for marker in study.facts.get("markers", [])
+        for name in (marker["measure"], marker["adjust_for"])
+    ]
+    if not (lost := [name for name in dict.fromkeys(declared) if name and name not in study.measures]):
+        return []
+    return [
+        f"The markers are kept, but the visits no longer have {listed(lost, 'or')}. "
+        "Before training, import a map that renames the column or declares the markers anew."
     ]
 
 
@@ -66,8 +85,10 @@ def _case_count(study: Study) -> list[str]:
     if not is_case.any() and people["last_diagnosis"].isna().all():
         return []
     at_entry = is_case & (people["dementia_age"] <= people["baseline_age"])
+    unassessed = (people["last_contact_age"].isna() & people["last_diagnosis"].isna()).sum()
     return [
-        f"People with dementia: {is_case.sum():,}, of whom {at_entry.sum():,} had it at their first visit."
+        f"People with dementia: {is_case.sum():,}, of whom {at_entry.sum():,} had it at their first visit.",
+        *([f"People who were never assessed, and have no follow-up: {unassessed:,}."] if unassessed else []),
     ]
 
 
@@ -76,7 +97,7 @@ def _score_count(study: Study, name: str) -> str:
     return f'{count:,} people have the supplied score "{name}".'
 
 
-@cached(version=1, scores=False)
+@cached(scores=False)
 def missingness(study: Study) -> pd.DataFrame:
     """For each column that has any value: the people, and for visit columns the visits, with one."""
     people = study.participants
@@ -96,7 +117,7 @@ def missingness(study: Study) -> pd.DataFrame:
     return table[table["people"] > 0].sort_values("people", kind="stable", ignore_index=True)
 
 
-@cached(version=1, scores=False)
+@cached(scores=False)
 def frequency_spectrum(study: Study) -> pd.DataFrame:
     """Variants by minor allele frequency, in steps of 0.01, and by whether they passed."""
     need_genotypes(study)
@@ -116,7 +137,7 @@ def related_pairs(study: Study) -> pd.DataFrame:
     )
 
 
-@cached(version=1, scores=False)
+@cached(scores=False)
 def ancestry_points(study: Study, x: int, y: int) -> pd.DataFrame:
     """People on two PCs, merged where they would be drawn on top of each other."""
     people = study.participants
@@ -136,9 +157,9 @@ def ancestry_points(study: Study, x: int, y: int) -> pd.DataFrame:
     return merged.reset_index(drop=True)
 
 
-def match_log(study: Study, stored: StoredSet) -> pd.DataFrame:
+def match_log(study: Study, run: Run) -> pd.DataFrame:
     """The rows of a weights file, those that were not plainly matched first."""
     return study.query(
-        f"""SELECT * EXCLUDE (variant_index) FROM {parquet_source(study.path / stored.files["match_log"])}
+        f"""SELECT * EXCLUDE (variant_index) FROM {run_source(study, run, "match_log")}
         ORDER BY fate = 'matched', "row" LIMIT {MAX_LISTED}"""
     )

@@ -5,15 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from prsight.analyses.score_values import score_values
-from prsight.analyses.selection import Selection, in_subset, selected_score
+from prsight.analyses.sample import score_rules
+from prsight.analyses.selection import Selection, people_by_id, selected_score, subset_rules
 from prsight.errors import NotApplicable, NotComputed, NotEstimable
-from prsight.importing.identifiers import NO_SAMPLE, NO_VISITS
-from prsight.labels import score_label, subset_label
-from prsight.study.scores import APOE_ALONE, set_of, set_table
+from prsight.exclusions import Rule, apply_rules
+from prsight.labels import score_label
+from prsight.schema import NO_SAMPLE, NO_VISITS
 from prsight.study.store import Study
-
-Reasons = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -26,16 +24,12 @@ class Step:
 
 
 def participant_flow(study: Study, selection: Selection) -> list[Step]:
-    people = study.participants.set_index("participant_id")
+    people = people_by_id(study)
     steps = _into_study(study, len(people))
     keep = np.ones(len(people), dtype=bool)
-    for label, reasons in _stages(study, selection, people).items():
-        excluded = {}
-        for reason, applies in reasons.items():
-            if count := int((keep & applies).sum()):
-                excluded[reason] = count
-            keep &= ~applies
-        steps.append(Step(label, int(keep.sum()), excluded))
+    for label, rules in _stages(study, selection, people).items():
+        keep, exclusions = apply_rules(keep, rules)
+        steps.append(Step(label, int(keep.sum()), {each.reason: each.count for each in exclusions}))
     return steps
 
 
@@ -52,51 +46,24 @@ def _into_study(study: Study, size: int) -> list[Step]:
     ]
 
 
-def _stages(study: Study, selection: Selection, people: pd.DataFrame) -> dict[str, Reasons]:
-    genotyped = {"with usable genotypes": _without_genotypes(study, people)} if study.has("genotypes") else {}
+def _stages(study: Study, selection: Selection, people: pd.DataFrame) -> dict[str, list[Rule]]:
+    """The rules of `select_sample`, with the causes of a missing score told apart."""
+    causes = _without_genotypes(study, people) if study.has("genotypes") else []
     try:
         name = selected_score(study, selection)
-        has_value = score_values(study, selection, name)["raw"].notna().to_numpy()
+        unscored, *not_judged = score_rules(study, selection, [name])
     except (NotApplicable, NotComputed, NotEstimable):
-        return genotyped
-    causes = {reason: lacks & ~has_value for stage in genotyped.values() for reason, lacks in stage.items()}
-    unknown = "APOE unknown" if name == APOE_ALONE else "no value of this score"
+        return {"with usable genotypes": causes} if causes else {}
+    causes = [Rule(cause.reason, cause.leaves_out & unscored.leaves_out) for cause in causes]
     return {
-        f"scored on {score_label(name)}": {**causes, unknown: ~has_value},
-        "in its analyses": {**_not_judged(study, selection, name, people), **_outside(selection, people)},
+        f"scored on {score_label(name)}": [*causes, unscored],
+        "in its analyses": [*not_judged, *subset_rules(people, selection)],
     }
 
 
-def _without_genotypes(study: Study, people: pd.DataFrame) -> Reasons:
+def _without_genotypes(study: Study, people: pd.DataFrame) -> list[Rule]:
     absent = study.query("SELECT id FROM unmatched WHERE reason = ?", [NO_SAMPLE])["id"]
-    return {
-        "no genotype sample": np.asarray(people.index.isin(absent)),
-        "genotype call rate too low": people["sample_index"].isna().to_numpy(),
-    }
-
-
-def _not_judged(study: Study, selection: Selection, name: str, people: pd.DataFrame) -> Reasons:
-    reasons = {}
-    if name != APOE_ALONE and (stored := set_of(study, name, selection.protocol)).is_fitted_here:
-        split = (
-            set_table(study, stored.key, "roles").set_index("participant_id")["split"].reindex(people.index)
-        )
-        if selection.in_discovery:
-            reasons["in the test set"] = ~split.isin(["training", "validation"]).to_numpy()
-        else:
-            reasons["trained the score"] = (split == "training").to_numpy()
-            reasons["tuned the score (validation)"] = (split == "validation").to_numpy()
-            reasons["not in the test set"] = (split != "test").to_numpy()
-    if study.has("gwas_members"):
-        members = study.query("SELECT participant_id FROM gwas_members WHERE score = ?", [name]).iloc[:, 0]
-        reasons["in the score's own GWAS"] = np.asarray(people.index.isin(members))
-    return reasons
-
-
-def _outside(selection: Selection, people: pd.DataFrame) -> Reasons:
-    return {
-        "outside the main ancestry cluster": ~people["main_ancestry"].to_numpy()
-        & (selection.ancestry == "main"),
-        "APOE unknown": people["apoe"].isna().to_numpy() & (selection.subset != "all"),
-        f"outside the {subset_label(selection.subset)} subset": ~in_subset(people, selection).to_numpy(),
-    }
+    return [
+        Rule("with no genotype sample", np.asarray(people.index.isin(absent))),
+        Rule("whose call rate is too low", people["sample_index"].isna().to_numpy()),
+    ]

@@ -6,10 +6,11 @@ from math import nan
 
 import pandas as pd
 
-from prsight.analyses.dementia.cohort import Cohort, describe_covariates
+from prsight.analyses.sample import Sample
 from prsight.analyses.score_values import score_values
 from prsight.analyses.selection import Selection, has_apoe, selected_score
 from prsight.errors import InputError, NotEstimable
+from prsight.exclusions import Note, with_notes
 from prsight.outcomes.effects import Effect, Floats, require_variation
 from prsight.study.scores import APOE_ALONE, score_names
 from prsight.study.store import Study
@@ -34,13 +35,14 @@ class Ratios:
     unit: str
     adjusted_for: str
     tests: int
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 def compared_scores(study: Study, selection: Selection, every_score: bool = True) -> tuple[str, ...]:
-    """Every score, or only the selected one, and then APOE alone where it is known."""
+    """The scores shown together, or only the selected one, and then APOE alone where it is known."""
+    others = (selection.beside or score_names(study, selection.protocol)) if every_score else ()
     selected = selected_score(study, selection)
-    names = [*score_names(study, selection.protocol), selected] if every_score else [selected]
+    names = [selected, *others] if selection.beside else [*others, selected]
     return tuple(dict.fromkeys([*names, *([APOE_ALONE] if has_apoe(study) else [])]))
 
 
@@ -65,35 +67,33 @@ def usable_scores(
 
 
 def estimate_each(
-    cohort: Cohort,
-    events: int,
+    sample: Sample,
     names: tuple[str, ...],
     problems: dict[str, str],
     fit: Callable[[Floats], Ratio],
     tests: int,
 ) -> Ratios:
     """`fit` gets the columns of one model, the score last. One score's failure costs only its own row."""
-    rows = []
+    rows, events = [], int(sample.cases.sum())
     for name in names:
-        ratio = Ratio(problem=problems[name]) if name in problems else _attempt(cohort, name, fit)
+        ratio = Ratio(problem=problems[name]) if name in problems else _attempt(sample, name, fit)
         effect = ratio.effect
         interval = {"estimate": effect.ratio, "ci_low": effect.low, "ci_high": effect.high, "p": effect.p}
-        counts = {"n": len(cohort.people), "events": events, "se": effect.se}
+        counts = {"n": len(sample), "events": events, "se": effect.se}
         corrected = nan if ratio.problem else min(1.0, tests * effect.p)
         more = {"p_bonferroni": corrected, **ratio.extras, "problem": ratio.problem}
         rows.append({"score": name, **interval, **counts, **more})
+    if events < _EVENTS_PER_TERM * (sample.covariates.shape[1] + 1):
+        sample = sample.remarking(
+            "There are few events for this many covariates, so the intervals are rough."
+        )
+    return Ratios(pd.DataFrame(rows), sample.unit, sample.adjusted_for, tests, sample.notes)
 
-    notes = cohort.evaluation.notes
-    if events < _EVENTS_PER_TERM * (cohort.covariates.shape[1] + 1):
-        notes = (*notes, "There are few events for this many covariates, so the intervals are rough.")
-    covariates = describe_covariates(cohort.covariates.columns)
-    return Ratios(pd.DataFrame(rows), cohort.evaluation.unit, covariates, tests, notes)
 
-
-def _attempt(cohort: Cohort, name: str, fit: Callable[[Floats], Ratio]) -> Ratio:
+def _attempt(sample: Sample, name: str, fit: Callable[[Floats], Ratio]) -> Ratio:
     try:
-        require_variation(cohort.score(name))
-        return fit(cohort.columns(cohort.score(name)))
+        require_variation(sample.score(name))
+        return fit(sample.columns(sample.score(name)))
     except NotEstimable as error:
         return Ratio(problem=str(error))
 
@@ -101,11 +101,8 @@ def _attempt(cohort: Cohort, name: str, fit: Callable[[Floats], Ratio]) -> Ratio
 def table_for(
     study: Study, selection: Selection, analysis: Callable[[Study, Selection, tuple[str, ...]], Ratios]
 ) -> pd.DataFrame:
-    """The selected score's row or, with none selected, a row for every score and for APOE alone."""
-    names = (selection.score,) if selection.score else compared_scores(study, selection)
-    result = analysis(study, selection, names)
-    table = result.table.copy()
-    table.attrs["notes"] = result.notes
-    if table["problem"].all():
-        raise NotEstimable(table["problem"].iloc[0])
-    return table
+    """The named scores' rows or, with none named, a row for every score and for APOE alone."""
+    result = analysis(study, selection, selection.named_scores or compared_scores(study, selection))
+    if result.table["problem"].all():
+        raise NotEstimable(result.table["problem"].iloc[0])
+    return with_notes(result.table, result.notes)

@@ -1,25 +1,23 @@
 """What the user has chosen: a score, one of its forms, and a group of people."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+import numpy as np
 import pandas as pd
 
 from prsight.errors import InputError, NotApplicable, NotComputed, NotEstimable
-from prsight.labels import SUBSETS, format_threshold, score_label
+from prsight.exclusions import Rule, apply_rules
+from prsight.labels import SUBSETS, format_threshold, score_label, split_score_name, subset_label
 from prsight.protocols import protocol_named
-from prsight.study.scores import (
-    APOE_ALONE,
-    Form,
-    StoredSet,
-    score_names,
-    set_of,
-    trainable_names,
-)
+from prsight.study.records import LASSO, Form, Model
+from prsight.study.scores import APOE_ALONE, model_named, models_under, trainable_names
 from prsight.study.store import Study
 
 SAMPLES = ("test", "discovery")
 ANCESTRIES = ("all", "main")
+_GENOTYPES = {"e3e3": ["e3/e3"], "e4": ["e2/e4", "e3/e4", "e4/e4"], "non-e4": ["e2/e2", "e2/e3", "e3/e3"]}
 
 
 @dataclass(frozen=True)
@@ -33,12 +31,19 @@ class Selection:
     protocol: str = "held-out"
     sample: str = "test"  # "discovery" counts only under the as-published protocol
     ancestry: str = "all"
+    beside: tuple[str, ...] = ()  # where several scores are shown, these with `score`; by default all
+    run: str | None = None  # whose training or comparison is shown; by default that of `score`
 
     def __post_init__(self) -> None:
         protocol_named(self.protocol)
+        object.__setattr__(self, "beside", tuple(self.beside))
         for name, allowed in (("subset", SUBSETS), ("sample", SAMPLES), ("ancestry", ANCESTRIES)):
             if getattr(self, name) not in allowed:
                 raise InputError(f"The {name} must be one of {', '.join(allowed)}.")
+
+    @property
+    def named_scores(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*([self.score] if self.score else []), *self.beside]))
 
     @property
     def uses_apoe(self) -> bool:
@@ -48,12 +53,22 @@ class Selection:
     def in_discovery(self) -> bool:
         return self.sample == "discovery" and not protocol_named(self.protocol).evaluate_test_only
 
+    @property
+    def sets(self) -> tuple[str, ...]:
+        """The parts of a trained score's split in which it is judged."""
+        return ("training", "validation") if self.in_discovery else ("test",)
+
+    def run_among(self, names: Sequence[str], unnamed: str) -> str:
+        """The run asked for or else, of those that there are, the score's own or the first."""
+        own = split_score_name(self.score or "")[0] or unnamed
+        return self.run or (own if own in names or not names else names[0])
+
 
 def default_score(study: Study, protocol: str = "held-out") -> str:
-    names = score_names(study, protocol)
-    if names:
-        trained = [name for name in names if set_of(study, name, protocol).kind == "trained"]
-        return trained[-1] if trained else names[0]  # the last trained score combines the others
+    if models := models_under(study, protocol):
+        first = models[0]
+        # The last score of a training run combines the others.
+        return first.run.scores[-1] if first.run.method == LASSO else first.name
     if trainable_names(study):
         raise NotComputed("This study has no scores yet.", "train", protocol=protocol)
     if has_apoe(study):
@@ -65,37 +80,47 @@ def selected_score(study: Study, selection: Selection) -> str:
     return selection.score or default_score(study, selection.protocol)
 
 
+def models_named(study: Study, selection: Selection, names: Sequence[str]) -> list[Model]:
+    """APOE alone has none."""
+    return [model_named(study, name, selection.protocol) for name in names if name != APOE_ALONE]
+
+
 def has_apoe(study: Study) -> bool:
     return bool(people_by_id(study)["apoe"].notna().any())
 
 
-def form_of(stored: StoredSet, name: str, selection: Selection) -> Form:
+def form_of(model: Model, selection: Selection) -> Form:
     """The version of a score that a selection means. A score with one APOE form only keeps that one."""
-    threshold = None
-    if stored.thresholds:
-        threshold = selection.threshold or stored.chosen_threshold
-        if threshold not in stored.thresholds:
-            known = ", ".join(map(format_threshold, stored.thresholds))
-            raise InputError(f"{score_label(name)} was not made at p ≤ {threshold}. It has {known}.")
+    run, threshold = model.run, None
+    if run.thresholds:
+        threshold = selection.threshold or run.chosen_threshold
+        if threshold not in run.thresholds:
+            known = ", ".join(map(format_threshold, run.thresholds))
+            raise InputError(f"{score_label(model.name)} was not made at p ≤ {threshold}. It has {known}.")
     for with_apoe in (selection.uses_apoe, not selection.uses_apoe):
-        if (form := Form(name, threshold, with_apoe)) in stored.forms:
+        if (form := Form(model.name, threshold, with_apoe)) in run.forms:
             return form
-    raise NotEstimable(f"{score_label(name)} has no variants at this threshold.")
+    raise NotEstimable(f"{score_label(model.name)} has no variants at this threshold.")
+
+
+def subset_rules(people: pd.DataFrame, selection: Selection) -> list[Rule]:
+    """Who is outside the chosen APOE and ancestry group. Unknown APOE is in no APOE subset."""
+    rules = []
+    if selection.ancestry == "main":
+        rules.append(Rule("outside the main ancestry cluster", ~people["main_ancestry"], is_filter=True))
+    if selection.subset != "all":
+        if people["apoe"].isna().all():
+            raise NotApplicable("This study has no APOE genotypes, so it cannot be divided by APOE.")
+        others = ~people["apoe"].isin(_GENOTYPES[selection.subset])
+        rules.append(Rule("whose APOE genotype is unknown", people["apoe"].isna()))
+        rules.append(Rule(f"outside the {subset_label(selection.subset)} subset", others, is_filter=True))
+    return rules
 
 
 def in_subset(people: pd.DataFrame, selection: Selection) -> pd.Series:
-    """Who is in the chosen APOE and ancestry group. Unknown APOE is in no APOE subset."""
-    keep = people["main_ancestry"] | (selection.ancestry == "all")
-    if selection.subset == "all":
-        return keep
-    if people["apoe"].isna().all():
-        raise NotApplicable("This study has no APOE genotypes, so it cannot be divided by APOE.")
-    genotypes = {
-        "e3e3": ["e3/e3"],
-        "e4": ["e2/e4", "e3/e4", "e4/e4"],
-        "non-e4": ["e2/e2", "e2/e3", "e3/e3"],
-    }
-    return keep & people["apoe"].isin(genotypes[selection.subset])
+    return pd.Series(
+        apply_rules(np.ones(len(people), bool), subset_rules(people, selection))[0], people.index
+    )
 
 
 @lru_cache(maxsize=4)

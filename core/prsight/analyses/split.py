@@ -22,7 +22,7 @@ def study_split(study: Study, seed: int = 0, markers: Sequence[Marker] | None = 
     if study.has("genotypes"):
         usable = complete = people["sample_index"].notna()
     if study.has("visits"):
-        chosen = study.markers if markers is None else markers
+        chosen = [marker for marker in markers or study.markers if marker.measure in study.measures]
         usable = usable & ids.isin(first_complete_visits(study, ())["participant_id"])
         complete = usable & ids.isin(first_complete_visits(study, chosen)["participant_id"])
     facts = people[["participant_id", "family"]].assign(

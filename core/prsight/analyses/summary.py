@@ -18,7 +18,7 @@ class Contents:
     median_years_followed: float
 
 
-@cached(version=1, scores=False)
+@cached(scores=False)
 def contents(study: Study) -> Contents:
     with study.cursor() as cursor:
         people, genotyped, with_dementia, years = cursor.execute(
@@ -32,7 +32,7 @@ def contents(study: Study) -> Contents:
     return Contents(people, genotyped, with_dementia, visits, variants, years)
 
 
-@cached(version=1, scores=False)
+@cached(scores=False)
 def people_at_entry(study: Study) -> pd.DataFrame:
     """Counts by five-year band of age (`age` is its start) and diagnosis at the first visit."""
     return study.query(

@@ -6,11 +6,14 @@ from typing import Any
 
 import pandas as pd
 
+from prsight.analyses.builders import roles_in
 from prsight.analyses.score_values import score_values
-from prsight.analyses.selection import Selection, default_score, in_subset
+from prsight.analyses.selection import Selection, default_score, in_subset, models_named
 from prsight.errors import InputError
+from prsight.exclusions import with_notes
 from prsight.exports import marked
-from prsight.study.scores import score_names, set_table, sets_under
+from prsight.study.runs import change_notes, changed_inputs
+from prsight.study.scores import models_under, score_names
 from prsight.study.store import Study, StudyLike, as_study
 
 # Table: its module, its function, and whether that takes a measure. Only the one asked for is imported.
@@ -21,7 +24,7 @@ _TABLES = {
     "hazard": ("dementia.survival", "hazard_table", False),
     "trajectories": ("trajectories.grid", "trajectory_table", True),
     "gwas": ("training.run", "gwas_parts", False),
-    "ladder": ("ml.comparison", "ladder_table", True),
+    "ladder": ("ml.ladder", "ladder_table", True),
     "importance": ("ml.importance", "importance_table", True),
 }
 
@@ -29,7 +32,8 @@ _TABLES = {
 def table(study: StudyLike, name: str, *, measure: str | None = None, **choices: Any) -> pd.DataFrame:
     """One result of a study. `choices` are the fields of a `Selection`, such as `score` and `subset`.
 
-    Who was left out, and why, is in the table's `attrs["notes"]`.
+    `score` can be a list. Who was left out is in the table's `attrs["exclusions"]`, and in words in
+    `attrs["notes"]`.
     """
     return pd.concat(table_parts(study, name, measure=measure, **choices), ignore_index=True)
 
@@ -43,38 +47,73 @@ def table_parts(
     module, function, takes_measure = _TABLES[name]
     if measure is not None and not takes_measure:
         raise InputError(f"The {name} table does not depend on a measure.")
+    if not isinstance(choices.get("score"), str | None):
+        first, *others = choices["score"] or [None]
+        choices |= {"score": first, "beside": tuple(others)}
     study, selection = as_study(study), Selection(**choices)
+    if selection.beside:  # A misspelt name is an error, not a blank row.
+        models_named(study, selection, selection.named_scores)
     if selection.threshold is not None:
         _check_has_thresholds(study, selection)
     compute = getattr(import_module(f"prsight.analyses.{module}"), function)
     result = compute(study, selection, measure) if takes_measure else compute(study, selection)
     for part in [result] if isinstance(result, pd.DataFrame) else result:
-        yield marked(part, simulated=bool(study.simulated), protocol=selection.protocol)
+        yield marked(
+            _with_runs_marked(study, selection, part),
+            simulated=bool(study.simulated),
+            protocol=selection.protocol,
+        )
+
+
+def _with_runs_marked(study: Study, selection: Selection, table: pd.DataFrame) -> pd.DataFrame:
+    """A row must itself say that its score was made from other data, or under the other protocol."""
+    if "score" not in table:
+        return table
+    runs = {model.name: model.run for model in models_under(study, selection.protocol)}
+    marks: dict[str, dict[str, str | None]] = {
+        "data_changed": {name: ", ".join(changed_inputs(study, run)) for name, run in runs.items()},
+        "built_under": {
+            name: run.protocol for name, run in runs.items() if run.protocol != selection.protocol
+        },
+    }
+    for column, by_score in marks.items():
+        if any(by_score.values()) and (marked_rows := table["score"].map(by_score).fillna("")).any():
+            table = table.assign(**{column: marked_rows})
+    return table
 
 
 def _check_has_thresholds(study: Study, selection: Selection) -> None:
-    sets = sets_under(study, selection.protocol)
-    if not any(stored.thresholds and selection.score in (None, *stored.scores) for stored in sets):
+    models = models_under(study, selection.protocol)
+    if not any(
+        model.run.thresholds and model.name in (selection.named_scores or [model.name]) for model in models
+    ):
         raise InputError("Only trained scores and those from summary statistics have p-thresholds.")
 
 
 def participant_table(study: Study, selection: Selection) -> pd.DataFrame:
     """Everyone, with the split that training used or, before any, the one that it would use."""
     from prsight.analyses.split import study_split
+    from prsight.analyses.training.results import shown_run
 
-    fitted = [stored for stored in sets_under(study, selection.protocol) if stored.is_fitted_here]
-    roles = set_table(study, fitted[0].key, "roles") if fitted else study_split(study)
+    models = models_named(study, selection, selection.named_scores)
+    if selection.run:
+        models += shown_run(study, selection).record.models
+    fitted = [model for model in [*models, *models_under(study, selection.protocol)] if model.has_builders]
+    roles = roles_in(study, fitted[0].run) if fitted else study_split(study)
     people = study.participants.drop(columns="sample_index")
-    people.insert(1, "split", people["participant_id"].map(roles.set_index("participant_id")["split"]))
+    people.insert(1, "split", roles["split"].to_numpy(object))
     return people[in_subset(people, selection)].reset_index(drop=True)
 
 
 def score_table(study: Study, selection: Selection) -> pd.DataFrame:
-    names = [selection.score] if selection.score else score_names(study, selection.protocol)
+    names = selection.named_scores or score_names(study, selection.protocol)
     chosen = in_subset(study.participants, selection).to_numpy()
     parts = []
     for name in names or [default_score(study, selection.protocol)]:
         values = score_values(study, selection, name).loc[chosen, ["raw", "z", "percentile"]].dropna()
         values.insert(0, "score", name)
         parts.append(values.reset_index())
-    return pd.concat(parts, ignore_index=True)
+    notes = [
+        note for model in models_named(study, selection, names) for note in change_notes(study, model.run)
+    ]
+    return with_notes(pd.concat(parts, ignore_index=True), notes)

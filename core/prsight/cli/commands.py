@@ -54,18 +54,8 @@ def _app(study: Path | None, port: int | None = None, scheduler: str | None = No
 def _describe(study: Any) -> None:
     from prsight.analyses.quality import import_notes
     from prsight.analyses.summary import describe
-    from prsight.study.scores import score_sets
 
     _say(describe(study), *import_notes(study), *study.facts.get("genotypes", {}).get("notes", []))
-    for name, reason in study.facts.get("unscored", {}).items():
-        _say(f"Not scored, {name}: {reason}")
-    for stored in score_sets(study, stale=True):
-        if stored.kind in ("trained", "ml"):
-            command = "train" if stored.kind == "trained" else "compare"
-            _say(
-                f"{', '.join(stored.scores)} ({stored.protocol}): made from other data. Run `prsight "
-                f"{command}` again."
-            )
     _say(f"Open it with: prsight app {study.path}")
 
 
@@ -78,26 +68,34 @@ def _import(study: Path, **options: Any) -> None:
 
 
 def _score(study: Path, **options: Any) -> None:
-    from prsight.study.scores import set_of
+    from prsight.study.scores import model_named
 
     scored = prsight.score(study, **options, progress=_Progress())
-    _say(*set_of(scored, options["name"]).details["summary"])
+    _say(*model_named(scored, options["name"].strip()).run.details["summary"])
 
 
 def _train(study: Path, **options: Any) -> None:
+    from prsight.analyses.training.results import trained_run
     from prsight.labels import format_threshold
-    from prsight.study.scores import sets_under
 
     trained = prsight.train(study, **options, progress=_Progress())
-    for stored in sets_under(trained, options.get("protocol", "held-out")):
-        if stored.kind == "trained" and stored.chosen_threshold:
-            chosen = format_threshold(stored.chosen_threshold)
-            _say(f"Trained {', '.join(stored.scores)}. The chosen threshold is p ≤ {chosen}.")
+    run = trained_run(trained, options.get("protocol", "held-out"), options.get("name", "train").strip())
+    chosen = format_threshold(run.chosen_threshold)
+    _say(
+        *run.record.details["notes"],
+        f"Trained {', '.join(run.record.scores)}. The chosen threshold is p ≤ {chosen}.",
+    )
 
 
 def _compare(study: Path, **options: Any) -> None:
-    prsight.compare(study, **options, progress=_Progress())
-    _say(f"Done. See the result with: prsight table {study} ladder")
+    from prsight.study.records import COMPARISON
+    from prsight.study.runs import runs_of
+
+    compared = prsight.compare(study, **options, progress=_Progress())
+    own = (options.get("name", "compare").strip(), options.get("protocol", "held-out"))
+    runs = [run for run in runs_of(compared, COMPARISON) if (run.name, run.protocol) == own]
+    notes = dict.fromkeys(note for run in runs for note in run.details["notes"])
+    _say(*notes, f"Done. See the result with: prsight table {study} ladder")
 
 
 def _explain(study: Path, **options: Any) -> None:
@@ -113,6 +111,21 @@ def _table(study: Path, **options: Any) -> None:
         _print(to_csv(part, header=place == 0))
         for note in part.attrs.get("notes", ()):
             _say(note)
+
+
+def _list(study: Path) -> None:
+    from prsight.exports import marked, to_csv
+
+    is_simulated = bool(prsight.Study.open(study).simulated)
+    _print(to_csv(marked(prsight.list(study), simulated=is_simulated, protocol="held-out")))
+
+
+def _remove(study: Path, **options: Any) -> None:
+    shown = ["name", "protocol", "outcome"]
+    before = prsight.list(study)[shown].drop_duplicates()
+    after = prsight.list(prsight.remove(study, **options))[shown].drop_duplicates()
+    gone = before.merge(after, how="left", indicator=True).query("_merge == 'left_only'")
+    _say(*(f"Removed {', '.join(filter(None, row))}." for row in gone[shown].to_numpy()))
 
 
 def _export(study: Path, **options: Any) -> None:
@@ -131,6 +144,8 @@ _COMMANDS: dict[str, Any] = {
     "compare": _compare,
     "explain": _explain,
     "table": _table,
+    "list": _list,
+    "remove": _remove,
     "export": _export,
     "report": _report,
 }

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import shlex
 import sys
 from collections.abc import Sequence
 
@@ -42,4 +43,6 @@ def _remedy(error: PRSightError) -> str:
         return ""
     protocol = error.params.get("protocol", "held-out")
     flag = "" if protocol == "held-out" else f" --protocol {protocol}"
+    if (name := error.params.get("name", "train")) not in _COMMAND_FOR_JOB.values():
+        flag += f" --name {shlex.quote(name)}"
     return f" Run `prsight {_COMMAND_FOR_JOB[error.job]} STUDY{flag}` first."

@@ -89,9 +89,16 @@ def _score(command: argparse.ArgumentParser) -> None:
     command.add_argument("--name", required=True, help="what to call the score")
     command.add_argument("--min-match", type=float, metavar="SHARE", help="refuse below this share (0.75)")
     command.add_argument("--replace", action="store_true", help="replace a score of the same name")
+    command.add_argument(
+        "--trained-in", type=Path, metavar="STUDY", help="the study in which PRSight trained them"
+    )
+    command.add_argument(
+        "--no-overlap", action="store_true", help="nobody who built them, nor a relative, is here"
+    )
 
 
 def _long_run(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--name", metavar="RUN", help="keep it beside other runs; its scores are RUN:SCORE")
     command.add_argument("--protocol", choices=PROTOCOLS)
     command.add_argument("--seed", type=_whole(0), metavar="N")
     command.add_argument("--workers", type=_whole(1), metavar="N", help="default: one a core")
@@ -123,6 +130,7 @@ def _compare(command: argparse.ArgumentParser) -> None:
 
 
 def _explain(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--name", metavar="RUN", help="the comparison's, if it has one")
     command.add_argument("--outcome", metavar="MEASURE")
     command.add_argument("--protocol", choices=PROTOCOLS)
 
@@ -137,13 +145,26 @@ def _selection(command: argparse.ArgumentParser) -> None:
 
 def _table(command: argparse.ArgumentParser) -> None:
     command.add_argument("name", metavar="TABLE", choices=TABLES, help=", ".join(TABLES))
-    command.add_argument("--score", metavar="NAME", help="this score's rows alone")
+    command.add_argument(
+        "--score", action="append", metavar="NAME", help="this score's rows; can be repeated"
+    )
+    command.add_argument("--run", metavar="RUN", help="for participants, gwas, ladder and importance")
     command.add_argument("--subset", choices=SUBSETS)
     command.add_argument("--ancestry", choices=("all", "main"))
     command.add_argument(
         "--measure", "--outcome", metavar="M", help="for trajectories, ladder and importance"
     )
     _selection(command)
+
+
+def _list(command: argparse.ArgumentParser) -> None:
+    """It has no options."""
+
+
+def _remove(command: argparse.ArgumentParser) -> None:
+    command.add_argument("name", metavar="NAME", help="a score or a run, as `prsight list` names it")
+    command.add_argument("--protocol", choices=PROTOCOLS, help="only under this protocol")
+    command.add_argument("--outcome", metavar="MEASURE", help="only what a comparison has for this outcome")
 
 
 def _export(command: argparse.ArgumentParser) -> None:
@@ -168,6 +189,8 @@ _COMMANDS = (
     ("compare", "Compare machine learning with the standard score.", _compare),
     ("explain", "Compute the SHAP values and interaction tests that the dashboard shows.", _explain),
     ("table", "Print a result as CSV.", _table),
+    ("list", "Print the study's scores and runs as CSV.", _list),
+    ("remove", "Remove a score, or a run with its scores and results.", _remove),
     ("export", "Print a score's weights as a PGS Catalog scoring file.", _export),
     ("report", "Write one HTML file that is safe to share.", _report),
 )

@@ -37,6 +37,7 @@ class DomainJudge:
     def __init__(self, sample: DiscoverySample, domain: str, settings: TrainingSettings) -> None:
         self._protocol = settings.protocol
         self._training, self._validation = sample.training, ~sample.training
+        self._families = sample.families
         self._outcome = sample.outcome(domain)
         self._covariates = sample.covariates.to_numpy(float)
         self._apoe = sample.apoe.to_numpy(float)
@@ -69,7 +70,7 @@ class DomainJudge:
         """One-sided, for the SNP sum's slope in the validation set beside the covariates and APOE."""
         rows = self._validation
         others = np.hstack([self._covariates, self._apoe])[rows]
-        return partial_correlation(self._outcome[rows], snp_sum[rows], others).p
+        return partial_correlation(self._outcome[rows], snp_sum[rows], others, self._families[rows]).p
 
     def _adjusted_r2(self, score: Doubles) -> float:
         rows = self._validation

@@ -18,7 +18,7 @@ class DiscoverySample:
     training: NDArray[np.bool_]  # the others are the validation set
     scanned: NDArray[np.bool_]  # in the PCA and the GWAS
     components: Components
-    covariates: pd.DataFrame  # age, sex and education, as far as the study has them
+    covariates: pd.DataFrame  # but for the PCs
     pcs: pd.DataFrame
     apoe: pd.DataFrame  # copies of ε4 and ε2, as far as they are known
     notes: tuple[str, ...]

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
+from prsight.covariates import DEFAULT_COVARIATES, Covariates
 from prsight.errors import InputError
 from prsight.protocols import HELD_OUT, Protocol, protocol_named
 from prsight.schema import THRESHOLDS, Marker
@@ -28,8 +29,10 @@ class TrainingSettings:
     keep_frequency: float = 0.8
     folds: int = 10
     retune: bool = False
+    covariates: tuple[str, ...] = DEFAULT_COVARIATES.columns
 
     def __post_init__(self) -> None:
+        usual = DEFAULT_COVARIATES.columns
         checks = {
             "The seed must be a whole number, 0 or more.": self.seed >= 0,
             f"Give from 1 to {MOST_THRESHOLDS} p-thresholds.": 1 <= len(self.thresholds) <= MOST_THRESHOLDS,
@@ -41,6 +44,7 @@ class TrainingSettings:
             < self.bootstraps
             <= MOST_BOOTSTRAPS,
             "The selection frequency must be above 0 and at most 1.": 0 < self.keep_frequency <= 1,
+            f"The covariates must be among {', '.join(usual)}.": set(self.covariates) <= set(usual),
             "Cross-validation needs from 3 to 20 folds.": 3 <= self.folds <= 20,
         }
         for message, holds in checks.items():
@@ -56,6 +60,11 @@ class TrainingSettings:
     def domains(self) -> tuple[str, ...]:
         named = tuple(dict.fromkeys(marker.domain for marker in self.markers))
         return tuple(sorted(named, key=_FRAMEWORK.index)) if set(named) <= set(_FRAMEWORK) else named
+
+    @property
+    def adjustment(self) -> Covariates:
+        """For the markers and the scan. The lasso and all after it leave out the PCs."""
+        return Covariates(self.covariates, pcs=2, gaps_take_mean=True)
 
     def scores_and_domains(self) -> list[tuple[str, tuple[str, ...]]]:
         """Each domain's score, then amyloid with tau where there are others, and last all together."""
@@ -77,6 +86,7 @@ class TrainingSettings:
             )
         converted = {
             "markers": as_markers(options["markers"]),
+            "covariates": tuple(options.get("covariates", DEFAULT_COVARIATES.columns)),
             "protocol": protocol_named(options.get("protocol", HELD_OUT.name)),
             "thresholds": tuple(sorted({float(p) for p in options.get("thresholds", THRESHOLDS)})),
         }
@@ -90,7 +100,7 @@ class TrainingSettings:
         """As JSON, and as the keyword arguments of `train`."""
         markers = [asdict(marker) for marker in self.markers]
         plain = {"markers": markers, "protocol": self.protocol.name, "thresholds": list(self.thresholds)}
-        return {**asdict(self), **plain}
+        return {**asdict(self), **plain, "covariates": list(self.covariates)}
 
     def for_fits(self) -> "TrainingSettings":
         """Without the stricter thresholds, on which no single fit depends, so that its work is reused."""
@@ -98,7 +108,7 @@ class TrainingSettings:
 
     def for_scan(self) -> "TrainingSettings":
         """Only what the scan and clumping depend on."""
-        kept = ("markers", "protocol", "seed", "thresholds", "min_maf", "clump_r2", "clump_kb")
+        kept = ("markers", "protocol", "seed", "thresholds", "min_maf", "clump_r2", "clump_kb", "covariates")
         return TrainingSettings(**{name: getattr(self.for_fits(), name) for name in kept})
 
 

@@ -7,14 +7,7 @@ import pandas as pd
 
 SPLITS = ("training", "validation", "test")
 LEAST_TEST_SHARE = 0.2
-LARGEST_FAMILY_SHARE = 0.1
 VALIDATION_EVERY = 5
-
-
-def families_can_be_kept(family: pd.Series) -> bool:
-    """False where one family would swallow the cohort, as in a colony of mice."""
-    largest = family.value_counts().max() if len(family) else 0
-    return bool(largest <= max(1, LARGEST_FAMILY_SHARE * len(family)))
 
 
 def split_people(people: pd.DataFrame, seed: int) -> pd.Series:
@@ -24,9 +17,7 @@ def split_people(people: pd.DataFrame, seed: int) -> pd.Series:
     where its complete members go. The test set is settled before any diagnosis is read, so
     nothing measured in a test person can move anyone.
     """
-    keep_together = families_can_be_kept(people["family"])
-    family = people["family"] if keep_together else people["participant_id"]
-    ordered = people.assign(family=family).sort_values("participant_id")
+    ordered = people.sort_values("participant_id")
     # Named after its first member, a family draws the same lot whatever label it came with.
     ordered["family"] = ordered.groupby("family")["participant_id"].transform("first")
 

@@ -1,4 +1,4 @@
-"""KING's robust kinship (Manichaikul et al. 2010), as `plink2 --make-king-table` has it, and families."""
+"""KING's robust kinship (Manichaikul et al. 2010), as `plink2 --make-king-table` has it."""
 
 from functools import partial
 from typing import Any
@@ -10,10 +10,10 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from prsight.genetics.calls import ONE_COPY, TWO_COPIES, Bytes, spans, unpack
+from prsight.genetics.families import RELATED
 from prsight.parallel import map_tasks
 from prsight.progress import Progress, silent
 
-RELATED = 0.1875 / 2  # PI_HAT 0.1875, between second and third degree
 SAME_PERSON = 0.354
 MIN_VARIANTS = 900
 MAX_PEOPLE = 30_000
@@ -35,22 +35,6 @@ def king_pairs(
         progress((people.stop / n_samples) ** 2, "Finding relatives")
         found.append(pairs)
     return pd.concat(found, ignore_index=True)
-
-
-def families(sample_ids: pd.Series, pairs: pd.DataFrame) -> NDArray[np.object_]:
-    """For each sample, the first sample ID of those it is linked to, even through people not genotyped."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    nodes, names = pd.factorize(np.concatenate([sample_ids, pairs["id1"], pairs["id2"]]))
-    own, first, second = np.split(nodes, [len(sample_ids), len(sample_ids) + len(pairs)])
-    links = coo_array((np.ones(len(pairs)), (first, second)), shape=(len(names), len(names)))
-    component = connected_components(links, directed=False)[1][own]
-    in_order = pd.DataFrame({"id": sample_ids.to_numpy(), "component": component}).sort_values("id")
-    labels: NDArray[np.object_] = (
-        in_order.groupby("component")["id"].transform("first").sort_index().to_numpy()
-    )
-    return labels
 
 
 def _bit_planes(calls: Bytes, n_samples: int) -> Bits:

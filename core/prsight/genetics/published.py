@@ -4,6 +4,7 @@ import pandas as pd
 
 from prsight.bundled import bundled
 
+BUNDLED = "alzheimer"
 _COLUMNS = [
     "rsid",
     "gene",

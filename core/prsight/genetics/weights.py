@@ -40,7 +40,7 @@ class Weights:
     build: str | None  # of `pos`; None if the file does not say
     set_aside: dict[str, int]  # counts, by reason, of the file's rows that are not in `rows`
     notes: tuple[str, ...] = ()
-    trained_on: str | None = None  # for a score that PRSight exported: the digest of its split
+    is_trained: bool = False  # the file says that PRSight fitted it to some study's people
 
     @property
     def is_summary(self) -> bool:
@@ -108,3 +108,20 @@ def per_distinct(function: Callable[..., Any], *columns: pd.Series) -> NDArray[A
     values = [column.iloc[example].tolist() for column in columns]
     results = np.array([function(*each) for each in zip(*values, strict=True)])
     return np.asarray(results[combination])
+
+
+def alt_alleles(variants: pd.DataFrame, build: str | None) -> Weights:
+    """A study's variants (variant_id, chrom, pos, ref and alt) as weights, to find them elsewhere."""
+    rows = pd.DataFrame(
+        {
+            "row": np.arange(len(variants)),
+            "variant_id": pd.array(variants["variant_id"].replace(".", ""), "string[pyarrow]"),
+            "chrom": pd.Categorical(variants["chrom"]),
+            "pos": variants["pos"].to_numpy(np.int64),
+            "effect_allele": pd.Categorical(variants["alt"]),
+            "other_allele": pd.Categorical(variants["ref"]),
+            "weight": 1.0,
+            "frequency": np.nan,
+        }
+    )
+    return Weights("variants", rows, build, {})

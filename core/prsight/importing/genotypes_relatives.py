@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from prsight.errors import InputError
 from prsight.genetics import kinship, pcs
 from prsight.genetics.calls import Indices
+from prsight.genetics.families import RELATED, families
 from prsight.genetics.panel import kinship_variants
 from prsight.importing.genotypes_structure import GoodCalls
 from prsight.importing.identifiers import match_ids
@@ -42,7 +43,7 @@ def find_relatives(
     rows = kinship_variants(panel.minor_frequency)
     if supplied is not None:
         named, note = _with_sample_ids(supplied, ids)
-        links.insert(0, named[named["kinship"] >= kinship.RELATED].assign(source=SUPPLIED))
+        links.insert(0, named[named["kinship"] >= RELATED].assign(source=SUPPLIED))
         method = SUPPLIED
     elif obstacle := _obstacle(len(rows), n_unlinked, len(panel.samples)):
         method, note = NOT_ASSESSED, f"Kinship was not assessed: {obstacle}. {_REMEDY}"
@@ -53,9 +54,9 @@ def find_relatives(
         links.insert(0, named.assign(kinship=found["kinship"], source=KING))
         method, note = KING, f"Kinship was estimated from {len(rows):,} variants."
     linked = pd.concat(links, ignore_index=True)
-    pairs, families = _genotyped_pairs(linked, ids), kinship.families(ids, linked)
+    pairs, family = _genotyped_pairs(linked, ids), families(pd.Index(ids), linked)
     used = panel.variants[rows] if method == KING else rows[:0]
-    return Relatives(method, pairs, families, used, [note, *_findings(pairs, families)])
+    return Relatives(method, pairs, family, used, [note, *_findings(pairs, family)])
 
 
 def _obstacle(n_variants: int, n_unlinked: int, n_people: int) -> str | None:
@@ -100,12 +101,15 @@ def _genotyped_pairs(linked: pd.DataFrame, ids: pd.Series) -> pd.DataFrame:
         linked["id1"].isin(ids) & linked["id2"].isin(ids) & (linked["id1"] != linked["id2"])
     ].copy()
     pairs[["id1", "id2"]] = np.sort(pairs[["id1", "id2"]].to_numpy(), axis=1)
+    # A pair that the pedigree records too is marked as its own, which keeps the link from being cut.
+    is_recorded = (pairs["source"] == PEDIGREE).groupby([pairs["id1"], pairs["id2"]]).transform("any")
+    pairs = pairs.assign(source=pairs["source"].mask(is_recorded.astype(bool), PEDIGREE))
     return pairs.drop_duplicates(["id1", "id2"]).sort_values(["id1", "id2"], ignore_index=True)
 
 
-def _findings(pairs: pd.DataFrame, families: NDArray[np.object_]) -> list[str]:
+def _findings(pairs: pd.DataFrame, family: NDArray[np.object_]) -> list[str]:
     notes = []
-    sizes = pd.Series(families).value_counts()
+    sizes = pd.Series(family).value_counts()
     sizes = sizes[sizes > 1]
     if len(sizes):
         recorded = (

@@ -12,8 +12,6 @@ from prsight.readers.adni import roster_id
 EXACT = "exact"
 FID_IID = "FID_IID"
 ROSTER_ID = "ADNI roster ID"
-NO_VISITS = "not in the visits table"
-NO_SAMPLE = "no sample in the genotypes"
 _NO_FAMILY = (None, "", "0")
 
 

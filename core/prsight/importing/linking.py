@@ -6,16 +6,11 @@ from typing import Any
 import pandas as pd
 
 from prsight.importing import participants
-from prsight.importing.identifiers import (
-    NO_SAMPLE,
-    NO_VISITS,
-    Matches,
-    match_ids,
-    mismatch_hint,
-    no_match,
-    unmatched_rows,
-)
+from prsight.importing.identifiers import Matches, match_ids, mismatch_hint, no_match, unmatched_rows
+from prsight.importing.kin import cut_notes, kin_of
 from prsight.importing.supplied import stage_supplied
+from prsight.schema import NO_SAMPLE, NO_VISITS
+from prsight.study.columns import column_digests
 from prsight.study.draft import Draft
 from prsight.study.store import Study
 
@@ -33,8 +28,13 @@ def link_parts(draft: Draft) -> None:
     members = roster.translate(_table(study, "listed_members", "source", "id", "score"), may_join=False)
     visits = pd.DataFrame()
     if study.has("visits"):
-        visits = study.query("SELECT participant_id, age, diagnosis FROM visits")
-    people = participants.build_participants(roster.people, reported, visits, samples)
+        visits = study.table("visits")
+    kin, kin_notes = kin_of(study, roster.people, samples, visits, supplied)
+    people = participants.build_participants(roster.people, reported, visits, samples, kin)
+    draft.put_frame("kin", kin)
+    draft.set_columns(
+        column_digests(study.manifest["tables"], people, visits if len(visits) else None, members)
+    )
     draft.put_frame("participants", people)
     draft.put_frame("disagreements", participants.disagreements(reported, samples))
     draft.put_frame("unmatched", pd.concat(roster.unmatched).astype(object))
@@ -42,7 +42,7 @@ def link_parts(draft: Draft) -> None:
         draft.put_frame("gwas_members", members[["score", "participant_id"]].astype(object))
     linkage = {
         "sources": roster.accounts,
-        "notes": participants.implausible(people),
+        "notes": [*participants.implausible(people), *kin_notes, *cut_notes(people, kin)],
         "apoe_compared": participants.apoe_compared(reported, samples),
     }
     draft.set_facts(linkage=linkage)

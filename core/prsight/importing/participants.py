@@ -3,19 +3,19 @@
 import numpy as np
 import pandas as pd
 
-from prsight.readers.columns import is_pc
-from prsight.schema import DEMENTIA, PARTICIPANT_COLUMNS
+from prsight.schema import DEMENTIA, PARTICIPANT_COLUMNS, is_pc
+from prsight.study.people import family_column, follow_up_ends
 
 
 def build_participants(
-    ids: list[str], reported: pd.DataFrame, visits: pd.DataFrame, samples: pd.DataFrame
+    ids: list[str], reported: pd.DataFrame, visits: pd.DataFrame, samples: pd.DataFrame, kin: pd.DataFrame
 ) -> pd.DataFrame:
     """`reported` and `samples` are indexed by participant ID; any of the three frames may be empty."""
     people = pd.DataFrame(index=pd.Index(sorted(ids), name="participant_id", dtype=object))
     told = reported.reindex(index=people.index, columns=list(PARTICIPANT_COLUMNS))
     usable = _usable(samples)
     typed = usable.reindex(index=people.index, columns=list(PARTICIPANT_COLUMNS))
-    in_genotype_file = samples.reindex(index=people.index, columns=["sex", "family"])
+    in_genotype_file = samples.reindex(index=people.index, columns=["sex"])
     seen = _from_visits(visits).reindex(people.index)
 
     people["sex"] = _first_known(told["sex"], in_genotype_file["sex"])
@@ -23,13 +23,13 @@ def build_participants(
     people["cohort"] = _first_known(told["cohort"])
     people["apoe"] = _first_known(told["apoe"], typed["apoe"])
     people["sample_index"] = typed["sample_index"]
-    people["family"] = _families(in_genotype_file["family"])
+    people["family"] = family_column(people, kin)
     people["main_ancestry"] = typed["main_ancestry"].ne(False)
     people["baseline_age"] = seen["baseline_age"]
     people["baseline_diagnosis"] = _first_known(seen["baseline_diagnosis"])
     people["last_diagnosis"] = _first_known(seen["last_diagnosis"])
     people["dementia_age"] = told["dementia_age"].fillna(seen["dementia_age"])
-    people["last_contact_age"] = np.fmax(told["last_contact_age"], seen["last_age"])
+    people["last_contact_age"] = follow_up_ends(people, told["last_contact_age"], visits)
     people["death_age"] = told["death_age"]
     with_pcs = reported if any(map(is_pc, reported.columns)) else usable
     pcs = with_pcs[[name for name in with_pcs.columns if is_pc(name)]].astype(float)
@@ -47,14 +47,6 @@ def _first_known(*sources: pd.Series) -> np.ndarray:
     return values
 
 
-def _families(family: pd.Series) -> pd.Series:
-    """Each family takes its first member's ID, so that no family's name is a stranger's ID."""
-    own = family.index.to_series()
-    related = family.notna()
-    own[related] = own[related].groupby(family[related]).transform("first")
-    return own
-
-
 def _from_visits(visits: pd.DataFrame) -> pd.DataFrame:
     visits = visits.reindex(columns=["participant_id", "age", "diagnosis"]).astype({"age": float})
     demented = visits["age"].where(visits["diagnosis"] == DEMENTIA)
@@ -63,7 +55,6 @@ def _from_visits(visits: pd.DataFrame) -> pd.DataFrame:
         .groupby("participant_id", sort=False)
         .agg(
             baseline_age=("age", "min"),
-            last_age=("age", "max"),
             baseline_diagnosis=("diagnosis", "first"),
             last_diagnosis=("diagnosis", "last"),
             dementia_age=("demented", "min"),

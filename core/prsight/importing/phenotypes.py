@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from prsight.errors import InputError
-from prsight.importing.identifiers import NO_VISITS, match_ids, no_match, unmatched_rows
+from prsight.importing.identifiers import match_ids, no_match, unmatched_rows
 from prsight.importing.merging import Merger
 from prsight.importing.timeline import join_visits, stacked
 from prsight.progress import Progress, silent
@@ -18,7 +18,7 @@ from prsight.readers.column_map import ColumnMap
 from prsight.readers.tables import read_mapped
 from prsight.readers.text import TextTable
 from prsight.readers.visits import Sheet, read_sheet
-from prsight.schema import DEMENTIA, UNIMPAIRED, Marker
+from prsight.schema import DEMENTIA, NO_VISITS, UNIMPAIRED, Marker, is_pc
 
 _CONFLICT = (
     ", which must be the same on all of a person's rows. Correct one; if these are two people, "
@@ -127,7 +127,7 @@ def _attach(sheet: Sheet, people: Sequence[str]) -> pd.DataFrame:
 
 
 def _person_fields(sheets: list[Sheet]) -> pd.DataFrame:
-    pcs = {name for sheet in sheets for name in sheet.fields if columns.is_pc(name)}
+    pcs = {name for sheet in sheets for name in sheet.fields if is_pc(name)}
     names = [*columns.PERSON_FIELDS, *sorted(pcs, key=lambda name: int(name[2:]))]
     rows = stacked(sheets, [*names, "last_contact_age"])
     person, ids = pd.factorize(rows["participant_id"], sort=True)

@@ -1,4 +1,4 @@
-"""Making a study from files, or adding to one. Either all of an import happens, or none of it."""
+"""The parts of an import, checked against what the study has and staged in a draft."""
 
 import os
 from collections.abc import Sequence
@@ -6,72 +6,60 @@ from pathlib import Path
 from typing import Any
 
 from prsight.errors import InputError, StudyError
+from prsight.genetics.published import BUNDLED
+from prsight.importing.kin import import_relatives
 from prsight.importing.linking import link_parts
 from prsight.importing.phenotypes import Phenotypes, read_phenotypes, resolve_markers
 from prsight.importing.supplied import import_members, import_scores
-from prsight.progress import Progress, part, silent
+from prsight.progress import Progress, part
 from prsight.readers.column_map import ColumnMap, read_map
 from prsight.study.draft import Draft
 from prsight.study.files import file_digest
-from prsight.study.scores import score_sets
+from prsight.study.records import LASSO
+from prsight.study.runs import runs_of
 from prsight.study.store import Study
 
 File = str | os.PathLike[str]
 
 
-def import_study(
-    path: str | Path,
+def stage_import(
+    draft: Draft,
     *,
-    phenotypes: File | Sequence[File] = (),
-    genotypes: File | Sequence[File] = (),
-    scores: File | Sequence[File] = (),
-    build: str | None = None,
-    map: File | None = None,
-    kinship: File | None = None,
-    gwas_members: File | None = None,
-    name: str | None = None,
-    simulated: dict[str, Any] | None = None,
-    replace: bool = False,
-    progress: Progress = silent,
-) -> Study:
-    """Add the given parts to the study at `path`, making it if need be.
-
-    A part that the study already has is replaced only with `replace`. Importing the same files again
-    changes nothing.
-    """
+    phenotypes: File | Sequence[File],
+    genotypes: File | Sequence[File],
+    scores: File | Sequence[File],
+    build: str | None,
+    map: File | None,
+    kinship: File | None,
+    gwas_members: File | None,
+    simulated: dict[str, Any] | None,
+    replace: bool,
+    progress: Progress,
+) -> None:
     tables, calls, ready_made = _paths(phenotypes), _paths(genotypes), _paths(scores)
     column_map = read_map(_path(map)) if map else ColumnMap()
-    with Draft(path) as draft:
-        _check_kind(draft.base, simulated, adds_data=bool(tables or calls or ready_made))
-        if not calls and (kinship or (build and draft.base.build not in (None, build))):
-            raise InputError("--build and --kinship describe genotypes. Give them together with --genotypes.")
-        # The small files go first, so that a slip in one does not cost a pass over the genotypes.
-        score_columns = import_scores(draft, ready_made, column_map, replace=replace) if ready_made else []
-        if tables:
-            read = read_phenotypes(
-                tables, column_map, part(progress, 0, 0.15 if calls else 0.8), score_columns
-            )
-            _stage_phenotypes(draft, read, replace)
-        if map:
-            _stage_markers(draft, column_map, replace)
-        if calls:
-            _stage_genotypes(draft, calls, build, kinship, replace, part(progress, 0.15, 0.85))
-        if gwas_members:
-            import_members(draft, _path(gwas_members), _outside_scores(draft.preview()), replace=replace)
-        progress(0.85, "Matching IDs")
-        link_parts(draft)
-        single = {"map": map, "kinship": kinship, "gwas_members": gwas_members}
-        others = {kind: _paths(file or ()) for kind, file in single.items()}
-        _stage_sources(draft, {"phenotypes": tables, "scores": ready_made, **others})
-        draft.set_facts(
-            name=name or draft.base.facts.get("name"), simulated=simulated or draft.base.simulated
-        )
-        if draft.preview().has("genotypes"):
-            from prsight.analyses.scoring.apply import refresh_scores
+    _check_kind(draft.base, simulated, adds_data=bool(tables or calls or ready_made))
+    if not calls and build and draft.base.build not in (None, build):
+        raise InputError("--build describes genotypes. Give it together with --genotypes.")
+    # The small files go first, so that a slip in one does not cost a pass over the genotypes.
+    score_columns = import_scores(draft, ready_made, column_map, replace=replace) if ready_made else []
+    if tables:
+        read = read_phenotypes(tables, column_map, part(progress, 0, 0.15 if calls else 0.8), score_columns)
+        _stage_phenotypes(draft, read, replace)
+    if map:
+        _stage_markers(draft, column_map, replace)
+    if calls:
+        _stage_genotypes(draft, calls, build, kinship, replace, part(progress, 0.15, 0.85))
+    elif kinship:
+        import_relatives(draft, _path(kinship), replace=replace)
+    if gwas_members:
+        import_members(draft, _path(gwas_members), _outside_scores(draft.preview()), replace=replace)
 
-            progress(0.9, "Applying published scores")
-            refresh_scores(draft)
-    return draft.study
+    progress(0.85, "Matching IDs")
+    link_parts(draft)
+    single = {"map": map, "kinship": kinship, "gwas_members": gwas_members}
+    others = {kind: _paths(file or ()) for kind, file in single.items()}
+    _stage_sources(draft, {"phenotypes": tables, "scores": ready_made, **others})
 
 
 def _path(file: File) -> Path:
@@ -114,9 +102,6 @@ def _stage_phenotypes(draft: Draft, read: Phenotypes, replace: bool) -> None:
             f"The study at {before.path} already has other phenotypes. To change them, name all of the "
             "tables again and add --replace; or import into a new study."
         )
-    used = {name for marker in after.markers for name in (marker.measure, marker.adjust_for) if name}
-    if not used <= set(after.measures):
-        draft.set_facts(markers=None)
 
 
 def _contents(study: Study) -> list[str | None]:
@@ -128,7 +113,7 @@ def _stage_markers(draft: Draft, column_map: ColumnMap, replace: bool) -> None:
         return
     markers = resolve_markers(column_map.markers, draft.preview().measures, column_map)
     before = draft.base
-    is_in_use = "markers" in before.facts or any(stored.is_fitted_here for stored in score_sets(before))
+    is_in_use = "markers" in before.facts or bool(runs_of(before, LASSO))
     if set(markers) == set(draft.preview().markers):
         return
     if is_in_use and not replace:
@@ -169,10 +154,7 @@ def _stage_genotypes(
 
 def _outside_scores(study: Study) -> list[str]:
     """The scores that come from someone else's GWAS, including those that this import is about to add."""
-    from prsight.analyses.scoring.apply import BUNDLED
-
-    stored = [*score_sets(study), *score_sets(study, stale=True)]
-    names = [name for scores in stored if scores.kind in ("published", "summary") for name in scores.scores]
+    names = [name for run in runs_of(study) for name in run.gwas_sources]
     if study.has("supplied"):
         names += list(study.query("SELECT DISTINCT score FROM supplied ORDER BY score")["score"])
     is_new_human_data = study.has("genotypes") and study.build != "other"

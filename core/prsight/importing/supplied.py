@@ -10,7 +10,10 @@ from prsight.readers.column_map import ColumnMap
 from prsight.readers.members import read_members
 from prsight.readers.supplied_scores import read_scores
 from prsight.study.draft import Draft
-from prsight.study.scores import ML_PRS, Form, ScoreSet, score_sets, stage_scores
+from prsight.study.records import SUPPLIED, Form, Run, run_key
+from prsight.study.runs import runs_of
+from prsight.study.saving import FinishedRun, stage_run
+from prsight.study.scores import ML_PRS
 
 _KEY = ["score", "threshold", "id"]
 
@@ -54,9 +57,8 @@ def _check_unchanged(earlier: pd.DataFrame, given: pd.DataFrame) -> None:
 
 def stage_supplied(draft: Draft, supplied: pd.DataFrame) -> None:
     """`supplied` has its participant IDs by now."""
-    for stored in score_sets(draft.preview()):
-        if stored.kind == "supplied":
-            draft.put_score_set(stored.key, None)
+    for run in runs_of(draft.preview(), SUPPLIED):
+        draft.put_run(run.key, None)
     for name, rows in supplied.groupby("score"):
         if name == ML_PRS:
             raise InputError(f'The name "{name}" is kept for the study\'s own score. Rename that column.')
@@ -70,9 +72,15 @@ def stage_supplied(draft: Draft, supplied: pd.DataFrame) -> None:
         # The strictest by default: choosing by how well it predicts these people would flatter it.
         chosen = min((form.threshold for form in raw if form.threshold is not None), default=None)
         details = {"sources": list(rows["source"].unique())}
-        stage_scores(
-            draft, ScoreSet(f"supplied:{name}", "supplied", raw, chosen_threshold=chosen, details=details)
+        run = Run(
+            run_key(SUPPLIED, name),
+            name,
+            SUPPLIED,
+            chosen_threshold=chosen,
+            gwas_sources=(name,),
+            details=details,
         )
+        stage_run(draft, FinishedRun(run, raw))
 
 
 def import_members(draft: Draft, path: Path, known: Sequence[str], *, replace: bool) -> None:

@@ -95,3 +95,9 @@ def choose_models(asked: str | Sequence[str] | None, binary: bool) -> tuple[str,
         kind = "a yes-or-no" if binary else "a continuous"
         raise InputError(f"None of those models suits {kind} outcome. Choose from {', '.join(catalogue)}.")
     return chosen
+
+
+def grids_of(models: Sequence[str], binary: bool) -> dict[str, Setting]:
+    """What a run's record keeps of each model: its fixed settings and its grid."""
+    catalogue = models_for(binary)
+    return {name: catalogue[name].fixed | catalogue[name].grid for name in models}

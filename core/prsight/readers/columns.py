@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
 from prsight.readers.layout import normal
-from prsight.schema import DEFAULT_MARKERS
+from prsight.schema import DEFAULT_MARKERS, is_pc
 
 IGNORE = "ignore"
 
@@ -51,10 +51,6 @@ _BOOKKEEPING = re.compile(r"column\d+|unnamed\d+|index|row")
 def squeezed(name: str) -> str:
     """`ParticipantID` and `participant id` are one name."""
     return normal(name).replace("_", "")
-
-
-def is_pc(role: str) -> bool:
-    return re.fullmatch(r"pc[1-9]\d?", role) is not None
 
 
 def is_field(role: str) -> bool:

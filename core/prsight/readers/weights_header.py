@@ -12,6 +12,8 @@ BUILD_SPELLINGS = {
     "NCBI36": ("ncbi36", "hg18", "b36", "36"),
 }
 
+# Either marks weights that PRSight fitted to some study's people.
+_TRAINED_KEYS = {"prsight_trained", "prsight_split"}
 # A spreadsheet may quote the line, and pads it with empty cells.
 _ENTRY = re.compile(r'"?#+\s*([^=]+?)\s*=\s*(.*?)[\s,;"]*')
 
@@ -22,7 +24,7 @@ class Header:
     harmonised_build: str | None
     weight_type: str
     variants: int | None
-    trained_on: str | None
+    is_trained: bool
 
 
 def read_header(lines: Iterable[str]) -> Header:
@@ -34,7 +36,7 @@ def read_header(lines: Iterable[str]) -> Header:
         harmonised_build=_build_named(entries.get("hmpos_build", "")),
         weight_type=entries.get("weight_type", ""),
         variants=int(variants) if re.fullmatch(r"[0-9]{1,12}", variants) else None,
-        trained_on=entries.get("prsight_split"),
+        is_trained=bool(_TRAINED_KEYS & entries.keys()),
     )
 
 

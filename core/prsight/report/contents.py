@@ -13,16 +13,16 @@ from prsight.views.pins import Pin
 MIN_CELL = 5
 
 _MAIN_VIEWS = (
-    "overview.study",
-    "quality.flow",
-    "risk.groups",
-    "odds.ratios",
-    "survival_curves.kaplan_meier",
-    "survival.hazards",
-    "trajectories.grid",
-    "training.thresholds",
-    "ml_ladder.ladder",
-    "ml_explanations.importance",
+    "overview",
+    "flow",
+    "risk-groups",
+    "odds",
+    "kaplan-meier",
+    "hazard",
+    "trajectory-grid",
+    "thresholds",
+    "ladder",
+    "importance",
 )
 
 

@@ -18,7 +18,7 @@ from prsight.report import provenance
 from prsight.report.contents import MIN_CELL, Section, draw_sections, main_pins
 from prsight.report.methods import departures, methods
 from prsight.study.store import Study, StudyLike, as_study
-from prsight.views.context import context_line
+from prsight.versions import versions
 from prsight.views.pins import Pin, read_pins
 
 _ROWS_PRINTED = 15
@@ -64,7 +64,7 @@ def render_report(study: Study, pins: Sequence[Pin], progress: Progress = silent
         scoring_files={name: _embedded(content) for name, content in files.items()},
         most_weights=provenance.MOST_WEIGHTS,
         seeds=provenance.seeds(study),
-        versions=provenance.versions(),
+        versions=versions(),
         digests=provenance.input_digests(study),
     )
 
@@ -77,7 +77,7 @@ def _section(section: Section) -> dict[str, Any]:
     panel, scope = section.panel, section.scope
     parts = {
         "title": section.title,
-        "context": context_line(scope),
+        "context": scope.context,
         "panel": panel,
         "figure": None,
         "table": None,

@@ -1,20 +1,32 @@
 """The methods text, written from the settings that the reported results were made with."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from prsight.analyses.ml.results import comparison_settings
+from prsight.analyses.ml.stored import comparison_run, shown_outcome, shown_run
+from prsight.analyses.outcome import outcome_name
 from prsight.analyses.selection import Selection
-from prsight.analyses.training.results import TrainedRun, trained_runs
-from prsight.errors import NotComputed
+from prsight.endophenotype.settings import TrainingSettings
 from prsight.genetics import qc
-from prsight.labels import format_threshold, listed, measure_name, score_label
+from prsight.labels import about, format_threshold, listed, measure_name, score_label
+from prsight.ml.catalogue import models_for
+from prsight.ml.datasets import ENCODINGS
 from prsight.protocols import Protocol, protocol_named
 from prsight.report.contents import Section
-from prsight.study.scores import StoredSet, sets_under
+from prsight.study.records import CLUMP, COMPARISON, LASSO, ML_SCORE, SUPPLIED, WEIGHTS, Run
+from prsight.study.runs import change_notes
+from prsight.study.scores import models_under
 from prsight.study.store import Study
-from prsight.views.panel import Scope
+from prsight.views import ml_checks, ml_explanations, ml_ladder, ml_paper
+from prsight.views.panel import Scope, View
 from prsight.views.protocols import differences
 
+Description = tuple[str, list[str]]  # a title and its sentences
+_ML_VIEWS = {
+    each.name
+    for module in (ml_checks, ml_explanations, ml_ladder, ml_paper)
+    for each in vars(module).values()
+    if isinstance(each, View)
+}
 _RELATIVES = {
     "KING": "Relatives were found with KING's robust estimator.",
     "supplied": "Relatives were taken from a supplied table.",
@@ -23,20 +35,19 @@ _RELATIVES = {
 
 
 def methods(study: Study, sections: Sequence[Section]) -> dict[str, str]:
-    """A paragraph by title. Each figure's caption names its own model and covariates."""
+    """A paragraph by title, each from its run's record. A figure's caption names its own covariates."""
     paragraphs = {"Genotypes": _genotypes(study)} if study.has("genotypes") else {}
-    for name in dict.fromkeys(section.pin.selection.protocol for section in sections):
-        for stored in sets_under(study, name):
-            if stored.kind == "trained":
-                paragraphs[f"Biomarker-based scores, {name}"] = " ".join(_training(trained_runs(study)[name]))
-            else:
-                title = ", ".join(filter(None, [*map(score_label, stored.scores), stored.protocol]))
-                paragraphs[title] = _other_score(stored)
-        paragraphs[f"Outcomes, {name}"] = _outcomes(protocol_named(name))
-    for section in sections:
-        if section.pin.view.startswith("ml_"):
-            paragraphs.update(_comparison(study, section))
-    return paragraphs
+    protocols = dict.fromkeys(section.pin.selection.protocol for section in sections)
+    runs = [model.run for name in protocols for model in models_under(study, name)]
+    runs += [run for section in sections if (run := _comparison_behind(study, section))]
+    for run in runs:
+        title, sentences = _DESCRIPTIONS[run.method](run)
+        if run.protocol:
+            title += f", run {run.name}, {run.protocol}" if run.is_named else f", {run.protocol}"
+        made = ", ".join(f"{name} {number}" for name, number in run.versions.items())
+        made = made and f"Made{f' on {run.finished}' if run.finished else ''} with {made}."
+        paragraphs[title] = " ".join(filter(None, [*sentences, *change_notes(study, run), made]))
+    return paragraphs | {f"Outcomes, {name}": _outcomes(protocol_named(name)) for name in protocols}
 
 
 def departures(study: Study, selections: Sequence[Selection]) -> list[str]:
@@ -66,23 +77,36 @@ def _genotypes(study: Study) -> str:
     )
 
 
-def _other_score(stored: StoredSet) -> str:
-    details = stored.details
-    if stored.kind == "supplied":
-        return "This score was supplied ready-made, and was only standardised."
-    if stored.kind == "ml":
-        return (
-            f"{details['models'][0]}, chosen by inner cross-validation, was fitted to "
-            f"{measure_name(details['outcome'])} in training and validation people, on "
-            f"{len(details['variants'])} variants. Scores are its predictions with covariates held fixed."
-        )
-    clumped = " Summary statistics were clumped and thresholded." if stored.kind == "summary" else ""
-    source, matched = details["source"]["file"], details["summary"][0]
-    return f"The sum of weight × effect-allele dosage. Source: {source}.{clumped} {matched}"
+def _supplied(run: Run) -> Description:
+    return score_label(run.name), ["This score was supplied ready-made, and was only standardised."]
 
 
-def _training(run: TrainedRun) -> Iterator[str]:
-    settings, details = run.settings, run.stored.details
+def _weights(run: Run) -> Description:
+    source, matched = run.details["source"]["file"], run.details["summary"][0]
+    return score_label(run.name), [f"The sum of weight × effect-allele dosage. Source: {source}.", matched]
+
+
+def _clumped(run: Run) -> Description:
+    title, sentences = _weights(run)
+    return title, [*sentences, "Summary statistics were clumped and thresholded."]
+
+
+def _ml_score(run: Run) -> Description:
+    details = run.details
+    return "ML-PRS", [
+        f"{details['models'][0]}, chosen by inner cross-validation (seed {run.settings['seed']}), was "
+        f"fitted to {outcome_name(run.settings['outcome'])} in training and validation people, on "
+        f"{len(details['variants'])} variants. Scores are its predictions with covariates held fixed.",
+        *(f"{model} could not be fitted: {why}." for model, why in details.get("failures", {}).items()),
+    ]
+
+
+def _lasso(run: Run) -> Description:
+    return "Biomarker-based scores", list(_training(run))
+
+
+def _training(run: Run) -> Iterator[str]:
+    settings, details = TrainingSettings.from_options(run.settings), run.details
     protocol = settings.protocol
     domains = "; ".join(
         f"{domain}: {', '.join(measure_name(m.measure) for m in settings.markers if m.domain == domain)}"
@@ -97,9 +121,12 @@ def _training(run: TrainedRun) -> Iterator[str]:
         f"training and {details['n_validation']:,} for validation; {details['people']['test']:,} formed the "
         "test set."
     )
-    yield (
-        "Families were kept together." if details["families_kept"] else "Families could not be kept together."
-    )
+    if not details["families_kept"]:
+        yield "Families could not be kept together."
+    elif parted := details["parted_pairs"]:
+        yield f"Families were kept together once the largest was cut, parting {about(parted)} related pairs."
+    else:
+        yield "Families were kept together."
     yield (
         f"Markers ({domains}) were adjusted for {listed(adjustment) or 'nothing'} and reduced to one "
         "varimax-rotated principal component a domain. Each component was scanned in "
@@ -116,9 +143,9 @@ def _training(run: TrainedRun) -> Iterator[str]:
         "and their coefficients averaged over bootstraps."
     )
     if protocol.shrink_beyond_apoe:
-        apoe = "APOE was weighted alone, and the rest" if run.has_apoe else "The sum"
+        apoe = "APOE was weighted alone, and the rest" if details["apoe_alleles"] else "The sum"
         yield f"{apoe} was multiplied by its slope in validation people, clipped to 0…1."
-    yield f"Adjusted R² in validation people chose p ≤ {format_threshold(run.chosen_threshold)}."
+    yield f"Adjusted R² in validation people chose p ≤ {format_threshold(run.chosen_threshold or 0)}."
 
 
 def _outcomes(protocol: Protocol) -> str:
@@ -134,29 +161,49 @@ def _outcomes(protocol: Protocol) -> str:
         "having dementia against being unimpaired when last seen, with age taken "
         f"{'at baseline' if protocol.odds_age_at_baseline else 'at diagnosis or the last visit'}. Cox models "
         f"use Efron's ties, {entry}. Trajectories are linear mixed models fitted by maximum likelihood, with "
-        f"a random intercept{' and slope' if protocol.random_slopes else ''}. Intervals are 95%. Each "
+        f"a random intercept{' and slope' if protocol.random_slopes else ''}. Intervals are 95%. Several "
+        "cohorts enter every model as a category, and with relatives errors are clustered by family"
+        f"{'' if protocol.random_slopes else ', except in trajectories'}. Each "
         "figure's caption gives its covariates."
     )
 
 
-def _comparison(study: Study, section: Section) -> dict[str, str]:
-    try:
-        used = comparison_settings(study, section.pin.selection, section.pin.options.get("outcome"))
-    except NotComputed:  # SHAP values can exist without a comparison.
-        return {}
+def _comparison_behind(study: Study, section: Section) -> Run | None:
+    if section.pin.view not in _ML_VIEWS:
+        return None
+    name, protocol = shown_run(study, section.pin.selection)
+    outcome = shown_outcome(study, name, protocol, section.pin.options.get("outcome"))
+    return comparison_run(study, name, protocol, outcome)
+
+
+def _comparison(run: Run) -> Description:
+    settings, details, layout = run.settings, run.details, run.details["layout"]
+    labels = {name: models_for(details["binary"])[name].label for name in settings["models"]}
     test = "Nadeau and Bengio's corrected paired t test"
-    if not protocol_named(used["protocol"]).corrected_tests:
+    if not protocol_named(settings["protocol"]).corrected_tests:
         test = "an independent t test over splits"
     grids = "; ".join(
-        f"{model}: {', '.join(f'{name} {values}' for name, values in grid.items())}"
-        for model, grid in used["grids"].items()
+        f"{labels[model]}: {', '.join(f'{name} {values}' for name, values in grid.items())}"
+        for model, grid in settings["grids"].items()
         if grid
     )
-    paragraph = (
-        f"{listed(used['models'])} were compared in {used['people']:,} people on {used['splits']} shared "
-        f"80/20 splits (seed {used['seed']}), tuned by {used['inner_folds']}-fold grid search inside each "
-        f"training set. Inputs were {len(used['variants'])} variants ({', '.join(used['variants'])}) and "
-        f"{listed(used['covariates']) or 'no covariates'}; interactions were encoded as {used['encoding']}. "
-        f"Differences were tested by {test}. {f'Grids: {grids}.' if grids else ''}"
-    )
-    return {f"Machine learning for {used['outcome_name']}, {used['protocol']}": paragraph}
+    return f"Machine learning for {outcome_name(settings['outcome'])}", [
+        f"{listed(list(labels.values()))} were compared in {details['people']:,} people on "
+        f"{details['splits']} shared 80/20 splits (seed {settings['seed']}), tuned by "
+        f"{settings['inner_folds']}-fold grid search inside each training set.",
+        f"Inputs were {len(layout['variants'])} variants ({', '.join(layout['variants'])}) and "
+        f"{listed(layout['covariates']) or 'no covariates'}; interactions were encoded as "
+        f"{ENCODINGS[settings['encoding']]}.",
+        f"Differences were tested by {test}.",
+        f"Grids: {grids}." if grids else "",
+    ]
+
+
+_DESCRIPTIONS: dict[str, Callable[[Run], Description]] = {
+    LASSO: _lasso,
+    ML_SCORE: _ml_score,
+    COMPARISON: _comparison,
+    WEIGHTS: _weights,
+    CLUMP: _clumped,
+    SUPPLIED: _supplied,
+}

@@ -4,7 +4,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from prsight.errors import StudyError
-from prsight.importing.study import import_study
+from prsight.intake import import_study
 from prsight.progress import Progress, part, silent
 from prsight.simulate.files import write_cohort
 from prsight.simulate.genome import BUILD

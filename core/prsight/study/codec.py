@@ -23,9 +23,10 @@ def encode(result: Any) -> bytes:
     return buffer.getvalue()
 
 
-def decode(content: bytes) -> Any:
+def decode(content: bytes, *, as_mappings: bool = False) -> Any:
+    """`as_mappings` gives each class's fields without the class, which may since have changed."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        return _rebuild(json.loads(archive.read("result.json")), archive)
+        return _rebuild(json.loads(archive.read("result.json")), archive, as_mappings)
 
 
 def _attach(content: bytes, archive: zipfile.ZipFile) -> str:
@@ -69,27 +70,30 @@ def _describe(value: Any, archive: zipfile.ZipFile) -> Any:
     raise TypeError(f"A result cannot hold a {type(value).__name__}")
 
 
-def _rebuild(node: Any, archive: zipfile.ZipFile) -> Any:
+def _rebuild(node: Any, archive: zipfile.ZipFile, as_mappings: bool) -> Any:
+    def part(inner: Any) -> Any:
+        return _rebuild(inner, archive, as_mappings)
+
     match node:
         case ["bytes", name]:
             return archive.read(name)
         case ["objects", items]:
-            return np.array(_rebuild(items, archive), dtype=object)
+            return np.array(part(items), dtype=object)
         case ["array", name]:
             return np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
         case ["series", frame, name]:
-            return _rebuild(frame, archive).iloc[:, 0].rename(_rebuild(name, archive))
+            return part(frame).iloc[:, 0].rename(part(name))
         case ["frame", name, columns]:
             frame = pa.ipc.open_stream(archive.read(name)).read_pandas()
-            return frame.set_axis(pd.Index(_rebuild(columns, archive)), axis=1)
+            return frame.set_axis(pd.Index(part(columns)), axis=1)
         case ["list", *items]:
-            return [_rebuild(item, archive) for item in items]
+            return [part(item) for item in items]
         case ["tuple", *items]:
-            return tuple(_rebuild(item, archive) for item in items)
+            return tuple(part(item) for item in items)
         case ["dict", *pairs]:
-            return dict(_rebuild(pair, archive) for pair in pairs)
+            return dict(part(pair) for pair in pairs)
         case ["result", module, name, fields]:
-            return _result_class(module, name)(**_rebuild(fields, archive))
+            return part(fields) if as_mappings else _result_class(module, name)(**part(fields))
     return node
 
 

@@ -17,7 +17,15 @@ from filelock import FileLock, Timeout
 
 from prsight.errors import StudyError
 from prsight.schema import FORMAT_VERSION
-from prsight.study.files import MANIFEST, file_digest, prepare_folder, to_json, write_atomically
+from prsight.study.files import (
+    MANIFEST,
+    digest_of,
+    file_digest,
+    prepare_folder,
+    to_json,
+    write_atomically,
+    write_parquet,
+)
 from prsight.study.store import Study
 
 if TYPE_CHECKING:
@@ -26,6 +34,7 @@ if TYPE_CHECKING:
 
 # A page or job that opened the study before a change may still be reading the old files.
 _GRACE_SECONDS = 3600
+_PARTS = ("facts", "tables", "columns", "runs", "builders")
 
 
 def is_disk_full(error: BaseException) -> bool:
@@ -42,7 +51,7 @@ class Draft:
         self.path = Path(path).expanduser().resolve()
         self._folder = self.path / "scratch" / uuid.uuid4().hex
         self._owner = FileLock(self._folder.with_suffix(".lock"))
-        self._changes: dict[str, dict[str, Any]] = {"facts": {}, "tables": {}, "score_sets": {}}
+        self._changes: dict[str, dict[str, Any]] = {part: {} for part in _PARTS}
 
     def __enter__(self) -> "Draft":
         self._is_new = not self.path.exists()
@@ -84,16 +93,7 @@ class Draft:
         return staged.relative_to(self.path).as_posix()
 
     def stage_frame(self, frame: "pd.DataFrame | pa.Table") -> str:
-        import pyarrow as pa
-        import pyarrow.parquet as pq
-
-        table = frame if isinstance(frame, pa.Table) else pa.Table.from_pandas(frame, preserve_index=False)
-        # A text column without any value would otherwise come back as numbers.
-        fields = [f.with_type(pa.string()) if pa.types.is_null(f.type) else f for f in table.schema]
-        file = self.scratch(f"{uuid.uuid4().hex}.tmp")
-        # Trying a dictionary on distinct numbers and IDs takes most of the time of a long table.
-        coded = len(table) < 500_000 or [f.name for f in fields if pa.types.is_dictionary(f.type)]
-        pq.write_table(table.cast(pa.schema(fields)), file, row_group_size=122_880, use_dictionary=coded)
+        write_parquet(frame, file := self.scratch(f"{uuid.uuid4().hex}.tmp"))
         return self.stage_file(file)
 
     def put_file(self, name: str, file: Path, digest: str | None = None) -> None:
@@ -109,9 +109,17 @@ class Draft:
         """Facts are JSON; None removes one."""
         self._changes["facts"].update(json.loads(to_json(facts)))
 
-    def put_score_set(self, key: str, entry: Mapping[str, Any] | None) -> None:
-        """None removes the set."""
-        self._changes["score_sets"][key] = json.loads(to_json(entry))
+    def set_columns(self, digests: Mapping[str, str]) -> None:
+        self._changes["columns"] = {**dict.fromkeys(self.base.column_digests), **digests}
+
+    def put_run(self, key: str, run: object) -> None:
+        """None removes the run."""
+        self._changes["runs"][key] = json.loads(to_json(run))
+
+    def remember_builders(self, signature: str, roles: str, replacing: str | None = None) -> None:
+        """Keep who built some weights, to know them again when the weights come back as a file."""
+        key = replacing or digest_of(Path(signature).stem, Path(roles).stem)
+        self._changes["builders"][key] = {"signature": signature, "roles": roles}
 
     def preview(self) -> Study:
         """The study as it would be if committed now."""
@@ -163,7 +171,8 @@ class Draft:
 
 
 def _file_lists(manifest: Mapping[str, Any]) -> list[dict[str, str]]:
-    return [manifest["tables"], *(entry["files"] for entry in manifest["score_sets"].values())]
+    of_runs = (entry["files"] for entry in manifest["runs"].values())
+    return [manifest["tables"], *of_runs, *manifest["builders"].values()]
 
 
 def _files_of(study: Study) -> set[Path]:
@@ -178,7 +187,7 @@ def _remove_unused(before: Study, after: Study) -> None:
         elif time.time() - file.stat().st_mtime > _GRACE_SECONDS:
             file.unlink()
     for folder in (after.path / "results").glob("*/"):
-        if folder.name != after.data_digest:
+        if folder != after.results_folder:
             shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -5,10 +5,15 @@ import hashlib
 import json
 import os
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from prsight.errors import StudyError
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
 
 MANIFEST = "manifest.json"
 _OWN_ENTRIES = {MANIFEST, ".gitignore", "tables", "results", "scratch", "jobs", "pins.json"}
@@ -40,6 +45,18 @@ def write_atomically(path: Path, content: bytes, *, scratch: Path | None = None,
         Path(temporary).unlink(missing_ok=True)
 
 
+def write_parquet(frame: "pd.DataFrame | pa.Table", file: Path) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    table = frame if isinstance(frame, pa.Table) else pa.Table.from_pandas(frame, preserve_index=False)
+    # A text column without any value would otherwise come back as numbers.
+    fields = [f.with_type(pa.string()) if pa.types.is_null(f.type) else f for f in table.schema]
+    # Trying a dictionary on distinct numbers and IDs takes most of the time of a long table.
+    coded = len(table) < 500_000 or [f.name for f in fields if pa.types.is_dictionary(f.type)]
+    pq.write_table(table.cast(pa.schema(fields)), file, row_group_size=122_880, use_dictionary=coded)
+
+
 def _jsonable(value: Any) -> Any:
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return dataclasses.asdict(value)
@@ -61,3 +78,9 @@ def digest_of(*values: Any) -> str:
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def scoring_digest(columns: Mapping[str, str], build: str | None) -> str:
+    return digest_of(
+        [columns.get(name) for name in ("genotypes", "participants.sample_index", "participants.apoe")], build
+    )

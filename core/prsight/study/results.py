@@ -1,4 +1,4 @@
-"""Stored results. Each is named by the digest of its inputs, settings and method version."""
+"""Cached results and checkpoints. Each is named by the digest of its data, its settings and the code."""
 
 import functools
 import inspect
@@ -11,7 +11,6 @@ from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
 from cachetools import LRUCache
 
-from prsight import __version__
 from prsight.errors import StudyError
 from prsight.study import codec
 from prsight.study.files import digest_of, write_atomically
@@ -32,10 +31,8 @@ _guard = threading.Lock()
 class Cached(Generic[P, R]):
     """A function of a study whose result is computed once. Callers share the result and must not alter it."""
 
-    def __init__(
-        self, compute: Callable[Concatenate[Study, P], R], version: int, scores: bool, durable: bool
-    ) -> None:
-        self._compute, self._version, self._scores, self._durable = compute, version, scores, durable
+    def __init__(self, compute: Callable[Concatenate[Study, P], R], scores: bool, durable: bool) -> None:
+        self._compute, self._scores, self._durable = compute, scores, durable
         self._signature = inspect.signature(compute)
         functools.update_wrapper(self, compute)
 
@@ -66,13 +63,16 @@ class Cached(Generic[P, R]):
         """Store a result that was computed elsewhere, such as on a worker. It replaces any earlier one."""
         self._save(self._file(study, args, kwargs), result)
 
+    def discard(self, study: Study, /, *args: P.args, **kwargs: P.kwargs) -> None:
+        self._file(study, args, kwargs).unlink(missing_ok=True)
+
     def _file(self, study: Study, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Path:
         bound = self._signature.bind(study, *args, **kwargs)
         bound.apply_defaults()
         settings = {name: value for name, value in list(bound.arguments.items())[1:] if name != "progress"}
-        method = (self._compute.__module__, self._compute.__qualname__, self._version)
-        key = digest_of(method, self._scores and study.digest, not self._durable and __version__, settings)
-        return study.path / "results" / study.data_digest / f"{key}.{'kept' if self._durable else 'view'}"
+        method = (self._compute.__module__, self._compute.__qualname__)
+        key = digest_of(method, self._scores and study.digest, settings)
+        return study.results_folder / f"{key}.{'kept' if self._durable else 'view'}"
 
     def _load(self, file: Path) -> R | None:
         with _guard:
@@ -107,14 +107,13 @@ class Cached(Generic[P, R]):
 
 
 def cached(
-    *, version: int, scores: bool = True, durable: bool = False
+    *, scores: bool = True, durable: bool = False
 ) -> Callable[[Callable[Concatenate[Study, P], R]], Cached[P, R]]:
-    """Raise `version` whenever the function's result changes.
+    """`scores=False` marks a result that depends on the imported data alone, and so outlives new runs.
 
-    `scores=False` marks a result that depends on the imported data alone, and so outlives new scores.
-    `durable` marks long work, which is kept for as long as those data stand.
+    `durable` marks a checkpoint of long work, which is kept for as long as those data and the code stand.
     """
-    return lambda compute: Cached(compute, version, scores, durable)
+    return lambda compute: Cached(compute, scores, durable)
 
 
 def _evict_oldest_views(folder: Path) -> None:

@@ -19,7 +19,8 @@ from prsight.schema import (
     VISIT_COLUMNS,
     Marker,
 )
-from prsight.study.files import MANIFEST, digest_of
+from prsight.study.files import MANIFEST, digest_of, scoring_digest
+from prsight.versions import code_digest
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -76,6 +77,10 @@ class Study:
                 f"The study at {path} has format version {version}, from a newer PRSight; "
                 f"this one reads up to version {FORMAT_VERSION}. Upgrade PRSight to open it."
             )
+        if version < FORMAT_VERSION:
+            from prsight.study.migration import migrated
+
+            manifest = migrated(folder)
         return cls(folder, manifest)
 
     def __eq__(self, other: object) -> bool:
@@ -109,24 +114,28 @@ class Study:
         return digest_of(self.manifest)
 
     @cached_property
-    def genotype_digest(self) -> str:
-        return digest_of(self._contents("genotypes", "variants", "samples"), self.build)
-
-    @cached_property
     def data_digest(self) -> str:
         """Changes with the imported people, visits and genotypes, but not with their scores."""
-        tables = self._contents("participants", "visits")
-        return digest_of(self.genotype_digest, tables, self.facts.get("markers"))
-
-    def _contents(self, *tables: str) -> list[str]:
         # A table's file is named by the digest of what it holds.
-        return [Path(self.manifest["tables"].get(table, "")).stem for table in tables]
+        tables = {name: Path(file).stem for name, file in self.manifest["tables"].items()}
+        return digest_of(tables, self.build, self.facts.get("markers"))
 
-    def inputs_of(self, score_kind: str) -> str:
-        """The digest of what a kind of score is made from; a score made from anything else is stale."""
-        if score_kind == "supplied":
-            return ""
-        return self.genotype_digest if score_kind in ("published", "summary") else self.data_digest
+    @property
+    def column_digests(self) -> dict[str, str]:
+        return dict(self.manifest["columns"])
+
+    @cached_property
+    def scoring_digest(self) -> str:
+        """Changes when scores must be applied anew: with the genotypes, who has which, or their APOE."""
+        return scoring_digest(self.column_digests, self.build)
+
+    @cached_property
+    def results_folder(self) -> Path:
+        return self.path / "results" / digest_of(self.data_digest, code_digest())
+
+    @property
+    def pins_file(self) -> Path:
+        return self.path / str(self.manifest.get("pins", "pins.json"))
 
     def has(self, table: str) -> bool:
         return table in self.manifest["tables"]
@@ -161,6 +170,7 @@ class Study:
 
     @property
     def markers(self) -> tuple[Marker, ...]:
+        """Declared markers stay even while the visits lack their measures, so that an import loses none."""
         if declared := self.facts.get("markers"):
             return tuple(Marker(**marker) for marker in declared)
         return tuple(marker for marker in DEFAULT_MARKERS if marker.measure in self.measures)
@@ -179,8 +189,8 @@ def _database(study: Study) -> duckdb.DuckDBPyConnection:
     views = {name: [study.file(name)] for name in study.manifest["tables"]}
     views["scores"] = [
         study.path / entry["files"]["values"]
-        for entry in study.manifest["score_sets"].values()
-        if entry["inputs"] == study.inputs_of(entry["kind"])
+        for entry in study.manifest["runs"].values()
+        if entry["forms"] and not entry["unscored"]
     ]
     connection = connect(study.path)
     for name, files in views.items():

@@ -3,6 +3,7 @@
 Streamlit's own binding puts labels in the URL and leaves out defaults, which change as scores are trained.
 """
 
+import json
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -13,7 +14,7 @@ from prsight.ui.words import escape
 
 T = TypeVar("T")
 
-SHARED_KEYS = ("study", "score", "threshold", "apoe", "subset", "protocol", "sample", "ancestry")
+SHARED_KEYS = ("study", "score", "threshold", "apoe", "subset", "protocol", "sample", "ancestry", "beside")
 
 
 def enter_page(page: str) -> None:
@@ -45,6 +46,7 @@ def recall(key: str) -> str | None:
 def set_choice(key: str, value: object) -> None:
     """Takes effect for a widget that is drawn after this call."""
     written = ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
+    written = json.dumps(value) if isinstance(value, list) else written
     st.session_state["choices"][_slot(key)] = written
     if st.query_params.get(key) != written:
         st.query_params[key] = written
@@ -82,6 +84,19 @@ def choice(
     else:
         st.selectbox(label, format_func=lambda text: names(by_text[text]), **widget)
     return by_text[wanted]
+
+
+def several(
+    label: str, options: Sequence[str], *, key: str, names: Callable[[str], str], **widget: Any
+) -> tuple[str, ...]:
+    """Any number of the options. They are in the URL as JSON, since a name may hold any character."""
+    written = recall(key) or ""
+    chosen = sorted(
+        (name for name in options if json.dumps(name) in written),
+        key=lambda name: written.index(json.dumps(name)),
+    )
+    st.multiselect(label, options, format_func=names, **_bound(key, chosen), **widget)
+    return tuple(chosen)
 
 
 def sections(titles: dict[str, str], *, key: str = "view") -> str:

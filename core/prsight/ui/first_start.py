@@ -11,7 +11,7 @@ from prsight.study.library import demo_path
 def prepare_demo() -> None:
     if not (demo_path() / MANIFEST).exists() and not _run("demo", {}):
         return
-    from prsight.analyses.ml.results import FIRST_COMPARISON
+    from prsight.analyses.ml.stored import FIRST_COMPARISON
 
     steps: list[tuple[str, dict[str, Any]]] = [
         ("train", {"protocol": "held-out"}),

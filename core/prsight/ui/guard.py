@@ -5,6 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from prsight.bundled import STATIC
 from prsight.errors import StudyError
 from prsight.protocols import HELD_OUT
 from prsight.study import library
@@ -14,7 +15,6 @@ from prsight.ui import access, words
 from prsight.ui.background import start_or_watch, watch_study
 from prsight.ui.choices import enter_page, forget_choices, recall, set_choice
 from prsight.ui.selectors import select
-from prsight.ui.server import STATIC
 from prsight.views.panel import Scope
 
 

@@ -10,7 +10,7 @@ from prsight.errors import InputError, PRSightError
 from prsight.genetics.match_report import DEFAULT_MIN_MATCH
 from prsight.study import library
 from prsight.study.files import MANIFEST
-from prsight.study.scores import set_of
+from prsight.study.scores import model_named, score_names
 from prsight.study.store import Study
 from prsight.ui import kit
 from prsight.ui.importer_files import follow_job, save, server_paths, start_job
@@ -59,7 +59,7 @@ def cohort_form(scope: Scope) -> None:
             **options,
         }
 
-    is_ready = column_map is not None and bool(tables or genotypes.strip() or scores or members or map_file)
+    is_ready = column_map is not None and any((tables, genotypes.strip(), scores, members, map_file, kinship))
     row = st.container(horizontal=True, vertical_alignment="bottom")
     followed = follow_job("cohort")
     if followed and followed[1].state == "done":
@@ -101,6 +101,7 @@ def weights_form(scope: Scope) -> None:
     left, right = st.columns(2)
     upload = left.file_uploader("A PGS Catalog scoring file, or GWAS summary statistics")
     typed = right.text_area("Or the path of a large one on this server", height=94)
+    overlap = _overlap(scope.study)
     row = st.container(horizontal=True, vertical_alignment="bottom")
     followed = follow_job("weights")
     if followed and followed[1].state == "done":
@@ -120,17 +121,32 @@ def weights_form(scope: Scope) -> None:
         paths += server_paths(typed)
         if len(paths) != 1:
             raise InputError("Give one weights file at a time.")
-        return {"weights": paths[0], "name": name, "min_match": share / 100, "replace": replace}
+        return {"weights": paths[0], "name": name, "min_match": share / 100, "replace": replace, **overlap}
 
     if is_pressed:
         st.session_state.pop("importer/scored", None)
         start_job("weights", scope.study.path, "score", params)
         st.rerun()
     study_path, scored = st.session_state.get("importer/scored", (None, ""))
-    if study_path == scope.study.path:
-        first, *rest = set_of(Study.open(study_path), scored).details["summary"]
+    if study_path == scope.study.path and scored in score_names(Study.open(study_path)):
+        first, *rest = model_named(Study.open(study_path), scored).run.details["summary"]
         kit.answer(f"{scored} is ready. {first}")
         kit.caption(" ".join(rest))
+
+
+def _overlap(study: Study) -> dict[str, Any]:
+    """The options of `score` for weights that PRSight trained in another study."""
+    others = {
+        f"In the study {name}": str(path)
+        for name, path in library.known_studies().items()
+        if path != study.path
+    }
+    unsaid, strangers = (
+        "Not by PRSight, or in this study",
+        "Elsewhere, and none of those people or their relatives is here",
+    )
+    where = st.selectbox("Where were these weights trained?", [unsaid, *others, strangers], width=480)
+    return {"trained_in": others.get(where), "no_overlap": where == strangers}
 
 
 def study_list(scope: Scope) -> None:

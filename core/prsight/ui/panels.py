@@ -13,7 +13,6 @@ from prsight.errors import NotComputed, PRSightError
 from prsight.exports import file_stem
 from prsight.ui import words
 from prsight.ui.background import start_or_watch
-from prsight.views.context import context_line
 from prsight.views.panel import Panel, Scope, View
 from prsight.views.pins import pin_of, read_pins, toggle_pin
 
@@ -71,7 +70,7 @@ def _draw(scope: Scope, view: View, options: dict[str, Any], panel: Panel, on_se
             )
         if panel.caption:
             words.caption(panel.caption)
-        if panel.notes:
+        if panel.footnote:
             words.caption(panel.footnote)
         _actions(scope, view, options, panel, key)
         if panel.table is not None:
@@ -98,7 +97,7 @@ def _actions(scope: Scope, view: View, options: dict[str, Any], panel: Panel, ke
                 file = f"{name}-{what.lower()}.csv"
                 download(f"{what} as CSV", partial(scope.as_csv, data), file, key=f"{what}-{key}")
         if panel.figure is not None:
-            caption = " ".join([f"{context_line(scope)}.", panel.caption, panel.footnote])
+            caption = " ".join([f"{scope.context}.", panel.caption, panel.footnote])
             st.html(
                 f'<span data-name="{name}" data-answer="{html.escape(panel.answer)}" '
                 f'data-caption="{html.escape(caption)}">'

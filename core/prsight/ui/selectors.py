@@ -6,11 +6,13 @@ import streamlit as st
 
 from prsight.analyses.selection import ANCESTRIES, SAMPLES, Selection, default_score, has_apoe
 from prsight.errors import PRSightError
-from prsight.labels import SUBSETS, format_threshold, score_label, subset_label
+from prsight.labels import SUBSETS, format_threshold, listed, score_label, subset_label
 from prsight.protocols import PROTOCOLS, protocol_named
-from prsight.study.scores import APOE_ALONE, ML_PRS, score_names, set_of, trainable_names
+from prsight.study.runs import changed_inputs
+from prsight.study.scores import APOE_ALONE, ML_PRS, models_under, score_names, trainable_names
 from prsight.study.store import Study
-from prsight.ui.choices import choice, recall, set_choice, switch
+from prsight.ui.choices import choice, recall, set_choice, several, switch
+from prsight.ui.words import escape
 
 _SAMPLES = {"test": "Test people", "discovery": "Training and validation people"}
 _ANCESTRIES = {"all": "Everyone", "main": "Main ancestry group"}
@@ -25,7 +27,8 @@ def select(study: Study) -> Selection:
         score = _score(study, protocol)
         threshold = _threshold(study, score, protocol)
         with_apoe, subset = _apoe(study)
-    return Selection(score, threshold, with_apoe, subset, protocol, sample, ancestry)
+        beside = _beside(study, score, protocol)
+    return Selection(score, threshold, with_apoe, subset, protocol, sample, ancestry, beside)
 
 
 def _score(study: Study, protocol: str) -> str | None:
@@ -46,19 +49,36 @@ def _score(study: Study, protocol: str) -> str | None:
         "Polygenic score", list(dict.fromkeys(names)), key="score", default=default, names=score_label
     )
     set_choice("score", score)
+    for model in models_under(study, protocol):
+        if model.name == score and (changed := changed_inputs(study, model.run)):
+            st.badge(
+                "Data changed since", color="orange", icon=":material/history:", help=escape(listed(changed))
+            )
     return score
 
 
+def _beside(study: Study, score: str | None, protocol: str) -> tuple[str, ...]:
+    if len(names := score_names(study, protocol)) < 3:
+        return ()
+    return several(
+        "Shown beside it",
+        names,
+        key="beside",
+        names=score_label,
+        placeholder="All scores",
+        help="For figures of several scores. Their rows share the people who may judge them all, so leaving "
+        "out a run with other test people leaves more.",
+    )
+
+
 def _threshold(study: Study, score: str | None, protocol: str) -> float | None:
-    if score is None or score not in score_names(study, protocol):
+    run = next((model.run for model in models_under(study, protocol) if model.name == score), None)
+    if run is None or run.chosen_threshold is None:
         return None
-    stored = set_of(study, score, protocol)
-    if stored.chosen_threshold is None:
-        return None
-    chosen = f"{format_threshold(stored.chosen_threshold)} (chosen)"
+    chosen = f"{format_threshold(run.chosen_threshold)} (chosen)"
     return choice(
         "p-threshold",
-        [None, *(threshold for threshold in stored.thresholds if threshold != stored.chosen_threshold)],
+        [None, *(threshold for threshold in run.thresholds if threshold != run.chosen_threshold)],
         key="threshold",
         names=lambda threshold: f"{format_threshold(threshold)} (exploratory)" if threshold else chosen,
         help="How strong a variant's association must be for it to enter the score. Leave it at the chosen "

@@ -9,7 +9,6 @@ import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib import import_module, resources
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import streamlit as st
@@ -22,11 +21,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 from threadpoolctl import threadpool_limits
 
+from prsight.bundled import STATIC
 from prsight.study import library
 from prsight.ui import access
 from prsight.ui.first_start import prepare_demo
 
-STATIC = Path(__file__).with_name("static")
 ICON = str(STATIC / "icon.svg")
 
 # Whatever a page might hold, the browser fetches nothing from anywhere else.

@@ -11,7 +11,6 @@ from prsight.ui import words
 from prsight.ui.choices import set_choice
 from prsight.ui.guard import static
 from prsight.ui.panels import CHART, explained, table
-from prsight.views.context import context_line
 from prsight.views.panel import Scope, view_named
 from prsight.views.pins import Pin
 
@@ -34,7 +33,7 @@ def present(study: Study, pins: Sequence[Pin], number: int) -> None:
         elif panel.table is not None:
             table(panel.table)
     with st.container(key="slide-controls", horizontal=True, vertical_alignment="center"):
-        words.caption(f"{number} of {len(pins)} · {context_line(scope)}")
+        words.caption(f"{number} of {len(pins)} · {scope.context}")
         for label, target, shortcut in (("Back", number - 1, "Left"), ("Next", number + 1, "Right")):
             is_there = 1 <= target <= len(pins)
             st.button(

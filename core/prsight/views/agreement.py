@@ -1,12 +1,11 @@
 """Do the scores separate diagnoses, and do they rank the same people highly?"""
 
-import numpy as np
 import pandas as pd
 
 from prsight.analyses import agreement
 from prsight.analyses.selection import selected_score
 from prsight.errors import NotEstimable
-from prsight.estimates import Z_95
+from prsight.estimates import Estimate
 from prsight.figures.agreement import STAGE_NAMES, boxes_by_diagnosis, pair_square
 from prsight.labels import format_interval, score_label, subset_people
 from prsight.views.panel import Panel, Scope, view
@@ -15,7 +14,7 @@ _INTERVAL = {"ci_low": "95% CI low", "ci_high": "95% CI high"}
 _PAIR = {"first": "Score", "second": "Other score"}
 
 
-@view("Scores by diagnosis")
+@view("by-diagnosis", "Scores by diagnosis")
 def distributions(scope: Scope) -> Panel:
     result = agreement.by_diagnosis(scope.study, scope.selection)
     table = result.table
@@ -27,10 +26,12 @@ def distributions(scope: Scope) -> Panel:
         "median (solid) and mean (dashed); the whiskers reach the 10th and 90th percentiles."
     )
     readable = readable[list(columns)].rename(columns=columns)
-    return Panel(_separation(scope, table), boxes_by_diagnosis(table), readable, caption, result.notes)
+    return Panel(
+        _separation(scope, table, result.gaps), boxes_by_diagnosis(table), readable, caption, result.notes
+    )
 
 
-@view("Correlations between scores")
+@view("correlations", "Correlations between scores")
 def correlations(scope: Scope) -> Panel:
     result = agreement.correlations(scope.study, scope.selection)
     table = result.table
@@ -50,7 +51,7 @@ def correlations(scope: Scope) -> Panel:
     return Panel(answer, figure, readable, caption, result.notes)
 
 
-@view("Agreement on the top group")
+@view("top-group", "Agreement on the top group")
 def top_group(scope: Scope, *, percent: int = 10) -> Panel:
     result = agreement.top_groups(scope.study, scope.selection, percent)
     table = _without_small_cells(scope, result.table, result.people)
@@ -89,18 +90,20 @@ def _subject(scope: Scope, shown: pd.Series) -> str:
     return name if name in set(shown) else str(shown.iloc[0])
 
 
-def _separation(scope: Scope, table: pd.DataFrame) -> str:
+def _separation(scope: Scope, table: pd.DataFrame, gaps: dict[str, Estimate]) -> str:
     stages = table["stage"].unique()
     if len(stages) < 2:
         return (
             f"Only one diagnosis ({STAGE_NAMES[stages[0]]}) has enough people here, so there is no contrast."
         )
-    milder, worse = (table[table["stage"] == stage].set_index("score") for stage in (stages[0], stages[-1]))
-    gap, margin = worse["mean"] - milder["mean"], Z_95 * np.hypot(worse["se"], milder["se"])
-    name, widest = _subject(scope, table["score"]), gap.abs().idxmax()
+    if not gaps:
+        return "Each cohort has its own diagnosis, so diagnoses cannot be compared within a cohort."
+    gap = pd.Series({name: each.value for name, each in gaps.items()})
+    name, widest = _subject(scope, gap.index.to_series()), gap.abs().idxmax()
     who = {"CN": "the unimpaired", "MCI": "people with MCI", "dementia": "people with dementia"}
     size, side = abs(gap[name]), "above" if gap[name] >= 0 else "below"
-    difference = format_interval(size, size - margin[name], size + margin[name]).replace(" (", " SD (")
+    margin = gaps[name].high - gaps[name].value
+    difference = format_interval(size, size - margin, size + margin).replace(" (", " SD (")
     answer = f"On {score_label(name)}, {who[stages[-1]]} average {difference} {side} {who[stages[0]]}"
     if len(gap) == 1:
         return f"{answer}."

@@ -1,11 +1,10 @@
 """Could a score pick out who is amyloid positive?"""
 
-from dataclasses import astuple
-
 import pandas as pd
 
 from prsight.analyses.dementia.amyloid import AmyloidTests, amyloid_tests
 from prsight.analyses.dementia.clinic import Patients
+from prsight.analyses.outcome import POSITIVE_FROM
 from prsight.errors import InputError, NotEstimable
 from prsight.figures.risk_value import MEASURES, accuracy_figure
 from prsight.figures.style import NEUTRAL, score_colour
@@ -15,7 +14,7 @@ from prsight.views.clinic import describe_basics, describe_patients, opening
 from prsight.views.panel import Panel, Scope, view
 
 
-@view("Finding amyloid positivity")
+@view("amyloid-accuracy", "Finding amyloid positivity")
 def accuracy(
     scope: Scope,
     *,
@@ -23,7 +22,7 @@ def accuracy(
     age_band: str = "all",
     sex: str = "all",
     top_percent: float = 33,
-    centiloids: float = 17,
+    centiloids: float = POSITIVE_FROM,
     prevalence_percent: float | None = None,
 ) -> Panel:
     """With no prevalence given, predictive values are at the cohort's own."""
@@ -58,7 +57,7 @@ def accuracy(
 
 
 def _is_small(scope: Scope, flag: Accuracy) -> bool:
-    return any(map(scope.is_small, astuple(flag)))
+    return any(map(scope.is_small, flag.cells))
 
 
 def _flags(result: AmyloidTests, top_percent: float) -> list[tuple[str, str, bool, Accuracy | None]]:

@@ -4,8 +4,9 @@ import math
 
 import pandas as pd
 
-from prsight.analyses.ml.outcomes import outcome_label
-from prsight.analyses.ml.results import Comparison, group_of
+from prsight.analyses.ml.comparison import Comparison
+from prsight.analyses.ml.inputs import group_of
+from prsight.analyses.outcome import outcome_label
 from prsight.analyses.selection import Selection
 from prsight.errors import NotEstimable
 from prsight.figures.forest import ForestRow, forest
@@ -40,7 +41,7 @@ def _revealing(scope: Scope, table: pd.DataFrame, binary: bool) -> pd.Series:
     return pd.concat(counts, axis=1).map(scope.is_small).any(axis=1)
 
 
-@view("Calibration of ML-PRS")
+@view("ml-calibration", "Calibration of ML-PRS")
 def calibration(scope: Scope, *, outcome: str | None = None) -> Panel:
     comparison = words.shown(scope, outcome)
     people, binary = _predictions(scope, comparison), comparison.results.binary
@@ -50,7 +51,7 @@ def calibration(scope: Scope, *, outcome: str | None = None) -> Panel:
         tables[name] = table[~_revealing(scope, table, binary)]
         slope = diagnostics.calibration_slope(observed, people[model].to_numpy())
         slopes[model] = f"{slope:.2f}".replace("-", "−") if pd.notna(slope) else "undefined"
-    label = ("share with " if binary else "") + outcome_label(comparison.design.outcome)
+    label = ("share with " if binary else "") + outcome_label(comparison.settings.outcome)
     names = {
         "predicted": "Predicted",
         "observed": "Observed",
@@ -70,7 +71,7 @@ def calibration(scope: Scope, *, outcome: str | None = None) -> Panel:
     )
 
 
-@view("Movement between risk groups")
+@view("ml-reclassification", "Movement between risk groups")
 def reclassification(scope: Scope, *, outcome: str | None = None) -> Panel:
     comparison = words.shown(scope, outcome)
     people, binary = _predictions(scope, comparison), comparison.results.binary
@@ -106,7 +107,7 @@ def reclassification(scope: Scope, *, outcome: str | None = None) -> Panel:
             "By the standard PRS": [GROUP_NAMES[third] for third in cells["before"]],
             "By ML-PRS": [GROUP_NAMES[third] for third in cells["after"]],
             "People": counts if scope.min_cell else cells["n"],
-            f"Observed: {outcome_label(comparison.design.outcome)}": cells["observed"],
+            f"Observed: {outcome_label(comparison.settings.outcome)}": cells["observed"],
         }
     )
     caption = (
@@ -116,7 +117,7 @@ def reclassification(scope: Scope, *, outcome: str | None = None) -> Panel:
     return Panel(f"{answer}.", movement_figure(texts), table, caption, words.basis(comparison))
 
 
-@view("ML-PRS in subgroups")
+@view("ml-subgroups", "ML-PRS in subgroups")
 def subgroups(scope: Scope, *, outcome: str | None = None) -> Panel:
     comparison = words.shown(scope, outcome)
     results = comparison.results

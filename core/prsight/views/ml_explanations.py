@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from prsight.analyses.ml.explain import Explanation, person_shap, stored_explanation
-from prsight.analyses.ml.importance import importance_table
+from prsight.analyses.ml.importance import importance_of
 from prsight.analyses.selection import in_subset
 from prsight.errors import InputError, NotApplicable, NotEstimable
 from prsight.figures import ml_explanations as figures
@@ -28,16 +28,14 @@ _SHAP = (
 )
 
 
-@view("Feature importance")
+@view("importance", "Feature importance")
 def importance(
     scope: Scope, *, outcome: str | None = None, kind: str = "retrain", grouped: bool | None = None
 ) -> Panel:
     comparison = words.shown(scope, outcome)
     layout, metric = comparison.layout, METRIC_LABELS[comparison.results.papers_metric]
     grouped = comparison.results.protocol.grouped_importance if grouped is None else grouped
-    table = importance_table(
-        scope.study, scope.selection, comparison.design.outcome, kind=kind, grouped=grouped
-    )
+    table = importance_of(scope.study, comparison, kind, grouped)
     titles = {GENOTYPES: "Without interaction terms", GENOTYPES_INTERACTIONS: "With ε4 interaction terms"}
     panels = {
         titles[name] if layout.has_apoe else DATASETS[name]: rows.head(SHOWN)
@@ -52,10 +50,11 @@ def importance(
         f"{words.splits_text(table['splits'].max())}. "
         f"{unit} Covariates are grey, variants blue and interaction terms purple. Lines are 95% intervals."
     )
-    answer = _importance_answer(table, layout.names, metric, words.predicted_thing(comparison.design.outcome))
+    answer = _importance_answer(
+        table, layout.names, metric, words.predicted_thing(comparison.settings.outcome)
+    )
     table["dataset"] = table["dataset"].map(DATASETS)
     table["usual_model"] = [words.model_label(comparison, model) for model in table["usual_model"]]
-    table = table.drop(columns="outcome")
     table.columns = [
         "Data set",
         "Feature",
@@ -88,7 +87,7 @@ def _importance_answer(table: pd.DataFrame, inputs: tuple[str, ...], metric: str
 def _selected(scope: Scope, explanation: Explanation) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The selected people's inputs and SHAP values."""
     people = scope.study.participants.set_index("participant_id")
-    inside = in_subset(people, scope.selection).reindex(explanation.values.index).to_numpy()
+    inside = in_subset(people, scope.selection).reindex(explanation.values.index, fill_value=False).to_numpy()
     if inside.sum() < SMALLEST_BIN:
         raise NotEstimable("Too few people are in this selection to summarise their SHAP values.")
     return explanation.inputs[inside], explanation.values[inside]
@@ -98,9 +97,9 @@ def _in_unit(text: str, unit: str) -> str:
     return f"{text} ({unit})" if unit else text
 
 
-@view("SHAP summary")
+@view("shap-summary", "SHAP summary")
 def shap_summary(scope: Scope, *, outcome: str | None = None) -> Panel:
-    explanation = stored_explanation(scope.study, scope.selection.protocol, outcome)
+    explanation = stored_explanation(scope.study, scope.selection, outcome)
     inputs, values = _selected(scope, explanation)
     sizes = values.abs().mean().astype(float).sort_values(ascending=False)
     top, label = sizes.index[:SHOWN], _in_unit("Mean absolute SHAP value", explanation.unit)
@@ -114,14 +113,18 @@ def shap_summary(scope: Scope, *, outcome: str | None = None) -> Panel:
     variant = sizes[list(explanation.layout.other_variants)].idxmax()
     size = f"{words.amount(sizes.iloc[0])} {explanation.unit}".strip()
     answer = (
-        f"{top[0]} moves predicted {words.predicted_thing(explanation.design.outcome)} "
+        f"{top[0]} moves predicted {words.predicted_thing(explanation.outcome)} "
         f"most{words.among(scope)}, by {size} on average"
     )
     if variant != top[0]:
         beyond = " beyond APOE" if explanation.layout.has_apoe else ""
         answer += f"; the leading variant{beyond} is {variant} ({words.amount(sizes[variant])})"
     return Panel(
-        f"{answer}.", figure, pd.DataFrame({"Feature": sizes.index, label: sizes.to_numpy()}), _SHAP + detail
+        f"{answer}.",
+        figure,
+        pd.DataFrame({"Feature": sizes.index, label: sizes.to_numpy()}),
+        _SHAP + detail,
+        explanation.notes,
     )
 
 
@@ -131,9 +134,9 @@ def telling_feature(explanation: Explanation) -> str:
     return str(sizes[list(explanation.layout.other_variants)].idxmax())
 
 
-@view("SHAP dependence")
+@view("shap-dependence", "SHAP dependence")
 def shap_dependence(scope: Scope, *, outcome: str | None = None, feature: str | None = None) -> Panel:
-    explanation = stored_explanation(scope.study, scope.selection.protocol, outcome)
+    explanation = stored_explanation(scope.study, scope.selection, outcome)
     layout, feature = explanation.layout, feature or telling_feature(explanation)
     if feature not in layout.names:
         raise InputError(f"The model has no feature '{feature}'. It has {', '.join(layout.names)}.")
@@ -159,7 +162,7 @@ def shap_dependence(scope: Scope, *, outcome: str | None = None, feature: str | 
         f"{_SHAP} Lines are means and bands the middle 80% of people; lines of unlike slope "
         "suggest interaction."
     )
-    return Panel(_dependence_answer(explanation, feature, people), figure, table, caption)
+    return Panel(_dependence_answer(explanation, feature, people), figure, table, caption, explanation.notes)
 
 
 def _dependence_answer(explanation: Explanation, feature: str, people: pd.DataFrame) -> str:
@@ -172,13 +175,13 @@ def _dependence_answer(explanation: Explanation, feature: str, people: pd.DataFr
     if not slopes:
         return f"{feature} hardly varies among these people."
     step = "copy" if feature in explanation.layout.variants else "unit"
-    thing = _in_unit(words.predicted_thing(explanation.design.outcome), explanation.unit)
+    thing = _in_unit(words.predicted_thing(explanation.outcome), explanation.unit)
     return f"For {thing}, the SHAP value of {feature} changes per {step} by {' and '.join(slopes)}."
 
 
-@view("SHAP interactions")
+@view("shap-interactions", "SHAP interactions")
 def shap_interactions(scope: Scope, *, outcome: str | None = None) -> Panel:
-    explanation = stored_explanation(scope.study, scope.selection.protocol, outcome)
+    explanation = stored_explanation(scope.study, scope.selection, outcome)
     pairs, variants = explanation.pairs, explanation.layout.variants
     ranked = pairs.where(~np.tri(len(pairs), dtype=bool)).stack().sort_values(ascending=False)
     genetic = ranked[[first in variants and second in variants for first, second in ranked.index]]
@@ -200,18 +203,18 @@ def shap_interactions(scope: Scope, *, outcome: str | None = None) -> Panel:
         "Trees also fit chance patterns, so confirm a pair with its formal test."
     )
     figure = figures.pairs_figure(pairs.loc[top, top], explanation.unit)
-    return Panel(words.for_everyone(scope, answer), figure, table, caption)
+    return Panel(words.for_everyone(scope, answer), figure, table, caption, explanation.notes)
 
 
-@view("Tests of ε4 × variant effects")
+@view("interaction-tests", "Tests of ε4 × variant effects")
 def interaction_tests(scope: Scope, *, outcome: str | None = None) -> Panel:
-    explanation = stored_explanation(scope.study, scope.selection.protocol, outcome)
+    explanation = stored_explanation(scope.study, scope.selection, outcome)
     if explanation.tests is None:
         raise NotApplicable(
             "These tests are of interactions with APOE ε4, and this study has no APOE genotypes."
         )
     tests = explanation.tests.assign(variant=explanation.tests["variant"].map(term_name))
-    tested, thing = tests.dropna(subset="p"), words.predicted_thing(explanation.design.outcome)
+    tested, thing = tests.dropna(subset="p"), words.predicted_thing(explanation.outcome)
     if tested.empty:
         raise NotEstimable("Too few people carry both ε4 and any one variant for a test.")
     top, found = tested.iloc[0], int((tested["holm"] < 0.05).sum())
@@ -250,10 +253,11 @@ def interaction_tests(scope: Scope, *, outcome: str | None = None) -> Panel:
         figure.update_layout(height=min(380, figure.layout.height)),
         table,
         caption,
+        explanation.notes,
     )
 
 
-@view("SHAP waterfall", individual=True)
+@view("participant-shap", "SHAP waterfall", individual=True)
 def waterfall(scope: Scope, *, participant_id: str, outcome: str | None = None) -> Panel:
     person = person_shap(scope.study, scope.selection, participant_id, outcome)
     parts = person.contributions
@@ -271,4 +275,4 @@ def waterfall(scope: Scope, *, participant_id: str, outcome: str | None = None) 
         steps, person.base, _in_unit(f"Predicted: {person.outcome}", person.unit)
     )
     table = parts.set_axis(["Feature", "Value", _in_unit("SHAP value", person.unit)], axis=1)
-    return Panel(answer, figure, table, f"{_SHAP} It describes the model, not a cause.")
+    return Panel(answer, figure, table, f"{_SHAP} It describes the model, not a cause.", person.notes)

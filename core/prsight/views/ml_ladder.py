@@ -2,8 +2,11 @@
 
 import pandas as pd
 
-from prsight.analyses.ml.comparison import ladder_for
-from prsight.analyses.ml.results import FIRST_SPLITS, Comparison
+from prsight.analyses.ml.comparison import Comparison
+from prsight.analyses.ml.ladder import ladder_for
+from prsight.analyses.ml.stored import (
+    FIRST_SPLITS,
+)
 from prsight.estimates import Estimate
 from prsight.figures.ml_performance import Rung, ladder_figure
 from prsight.ml.inference import BETTER, NO_GAIN, WORTHWHILE_GAIN, stars
@@ -14,7 +17,7 @@ from prsight.views import ml_words as words
 from prsight.views.panel import Panel, Scope, view
 
 
-@view("Machine learning against the standard PRS")
+@view("ladder", "Machine learning against the standard PRS")
 def ladder(scope: Scope, *, outcome: str | None = None) -> Panel:
     comparison = words.shown(scope, outcome)
     result, results = ladder_for(comparison, scope.selection), comparison.results
@@ -58,7 +61,7 @@ def _rung(comparison: Comparison, result: Ladder, step: str, label: str) -> Rung
 
 
 def _verdict(scope: Scope, comparison: Comparison, result: Ladder) -> str:
-    subject = f"for {words.predicted_thing(comparison.design.outcome)}{words.among(scope)}"
+    subject = f"for {words.predicted_thing(comparison.settings.outcome)}{words.among(scope)}"
     over_prs, over_linear = result.rivals["prs"], result.rivals["linear"]
     figures = f"{_against(comparison, result, 'prs')}, a difference of {words.gain_text(over_prs)}"
     if result.splits < 2:
@@ -83,7 +86,7 @@ def _verdict(scope: Scope, comparison: Comparison, result: Ladder) -> str:
 
 def _published(scope: Scope, comparison: Comparison, result: Ladder) -> str:
     return (
-        f"As published, machine learning predicts {words.predicted_thing(comparison.design.outcome)}"
+        f"As published, machine learning predicts {words.predicted_thing(comparison.settings.outcome)}"
         f"{words.among(scope)} with {_against(comparison, result, 'standard')}, "
         f"a difference of {words.difference_text(comparison, result.rivals['standard'])}."
     )

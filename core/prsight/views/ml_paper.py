@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from prsight.analyses.ml.design import PUBLISHED
-from prsight.analyses.ml.results import Comparison
+from prsight.analyses.ml.comparison import Comparison
 from prsight.errors import NotApplicable
 from prsight.figures.ml_flow import flow_figure
 from prsight.figures.ml_performance import ML_COLOUR, PRS_COLOUR, Spread, roc_figure, spread_figure
+from prsight.genetics.published import BUNDLED
 from prsight.labels import score_label
 from prsight.ml.catalogue import models_for
 from prsight.ml.datasets import DATASETS, GENOTYPES, ML_DATASETS, PRS, available_datasets
@@ -25,7 +25,7 @@ _CURVES = {
 }
 
 
-@view("People in the ML comparison")
+@view("ml-people", "People in the ML comparison")
 def cohort(scope: Scope, *, outcome: str | None = None) -> Panel:
     comparison = words.shown(scope, outcome)
     rows = comparison.demographics
@@ -34,16 +34,15 @@ def cohort(scope: Scope, *, outcome: str | None = None) -> Panel:
     table = table.loc[rows["characteristic"].unique(), rows["cohort"].unique()].fillna("")
     if scope.min_cell and table.iloc[:, 1:].map(lambda cell: "<" in cell).any(axis=None):
         table = table.iloc[:, :1]  # The total less the other cohorts would give a hidden count away.
-    left_out = [f"{scope.count(count)} {reason}" for reason, count in comparison.left_out.items()]
     answer = (
         f"{comparison.people:,} people are in the comparison for "
-        f"{words.predicted_thing(comparison.design.outcome)}."
+        f"{words.predicted_thing(comparison.settings.outcome)}."
     )
     return Panel(
         words.for_everyone(scope, answer),
         table=table.reset_index(names="Characteristic", allow_duplicates=True),
         caption="At each person’s first visit with the outcome: mean (SD) and range, or number (share).",
-        notes=[f"Left out: {'; '.join(left_out)}." if left_out else "Nobody is left out.", *comparison.notes],
+        notes=[*comparison.notes, *(comparison.exclusions or ["Nobody is left out."])],
     )
 
 
@@ -63,15 +62,15 @@ def _cell(scope: Scope, row: pd.Series) -> str:
     return f"{mean} ({sd})" if scope.min_cell else f"{mean} ({sd}); {low} to {high}"
 
 
-@view("How the data sets are made")
+@view("ml-panel", "How the data sets are made")
 def flow(scope: Scope, *, outcome: str | None = None) -> Panel:
     comparison = words.shown(scope, outcome)
-    layout, panel = comparison.layout, comparison.design.panel
+    layout, panel = comparison.layout, comparison.settings.panel
     datasets = {name: DATASETS[name] for name in available_datasets(layout)}
-    origin = "published Alzheimer variants" if panel == PUBLISHED else f"variants of the {score_label(panel)}"
+    origin = "published Alzheimer variants" if panel == BUNDLED else f"variants of the {score_label(panel)}"
     names = {"name": "Variant", "variant_id": "ID", "effect_allele": "Effect allele", "weight": "PRS weight"}
     notes = []
-    if panel == PUBLISHED:
+    if panel == BUNDLED:
         notes.append(
             "The panel is a reconstruction of the paper’s: APOE, and the common variants of largest effect."
         )
@@ -83,11 +82,11 @@ def flow(scope: Scope, *, outcome: str | None = None) -> Panel:
         flow_figure(layout, datasets, comparison.people),
         comparison.panel[list(names)].rename(columns=names),
         f"Every data set also has the covariates: {', '.join(layout.covariates) or 'none'}.",
-        notes,
+        [*notes, *comparison.notes],
     )
 
 
-@view("Performance by data set")
+@view("ml-by-dataset", "Performance by data set")
 def by_dataset(scope: Scope, *, outcome: str | None = None) -> Panel:
     comparison = words.shown(scope, outcome)
     results, metric = comparison.results, comparison.results.papers_metric
@@ -124,13 +123,15 @@ def by_dataset(scope: Scope, *, outcome: str | None = None) -> Panel:
     )
 
 
-@view("Performance by model")
+@view("ml-by-model", "Performance by model")
 def by_model(scope: Scope, *, outcome: str | None = None) -> Panel:
     comparison = words.shown(scope, outcome)
     results, metric = comparison.results, comparison.results.papers_metric
     catalogue, scores = models_for(results.binary), results.scores.set_index("split")
+    never = [model for model, (failed, tried, _) in results.failures.items() if failed == tried]
+    scores = scores[~scores["model"].isin(never)]
     samples = {
-        EVERY: comparable(results.scores).set_index("split"),
+        EVERY: comparable(scores.reset_index()).set_index("split"),
         GENOTYPES: scores[scores["dataset"] == GENOTYPES],
     }
     if samples[EVERY]["model"].nunique() < samples[GENOTYPES]["model"].nunique():
@@ -177,7 +178,7 @@ def _summary(
     """What to write beside a box, and its row of the table."""
     results, metric = comparison.results, comparison.results.papers_metric
     row: dict[str, object] = {label: own[name].mean() for name, label in METRIC_LABELS.items() if name in own}
-    row["Splits"] = own.index.nunique()
+    row["Splits"] = own[metric].dropna().index.nunique()
     if not results.protocol.corrected_tests:
         row["Shapiro-Wilk p"] = results.normality.get(arm)
     if own.equals(reference):
@@ -195,10 +196,10 @@ def _caption(comparison: Comparison, reference: str) -> str:
     )
 
 
-@view("ROC curves")
+@view("roc", "ROC curves")
 def roc(scope: Scope, *, outcome: str | None = None) -> Panel:
     comparison = words.shown(scope, outcome)
-    results, thing = comparison.results, words.predicted_thing(comparison.design.outcome)
+    results, thing = comparison.results, words.predicted_thing(comparison.settings.outcome)
     if not results.curves:
         raise NotApplicable(f"ROC curves need an outcome of yes or no, and {thing} is not one.")
     aucs = {name: results.curves[name][0].mean() for name in _CURVES if name in results.curves}

@@ -2,12 +2,16 @@
 
 import math
 
-from prsight.analyses.ml.outcomes import outcome_name
-from prsight.analyses.ml.results import Comparison, latest_comparison
+from prsight.analyses.ml.comparison import Comparison
+from prsight.analyses.ml.stored import (
+    shown_comparison,
+)
+from prsight.analyses.outcome import outcome_name
 from prsight.estimates import Estimate
 from prsight.labels import format_p, significant_figures, subset_people
 from prsight.ml.catalogue import models_for
 from prsight.ml.inference import stars
+from prsight.study.records import COMPARE
 from prsight.views.panel import Scope
 
 METRIC_MEANINGS = {
@@ -18,7 +22,7 @@ METRIC_MEANINGS = {
 
 
 def shown(scope: Scope, outcome: str | None) -> Comparison:
-    return latest_comparison(scope.study, scope.selection.protocol, outcome)
+    return shown_comparison(scope.study, scope.selection, outcome)
 
 
 def predicted_thing(outcome: str) -> str:
@@ -76,6 +80,8 @@ def basis(comparison: Comparison) -> list[str]:
     note = f"Rests on {splits} of {comparison.people:,} people, with {named}"
     if comparison.splits_finished < done:
         note += f"; {comparison.splits_finished:,} have every model so far, and the others the quick ones"
+    if comparison.name != COMPARE:
+        note = f"The run '{comparison.name}' r{note[1:]}"
     return [f"{note}.", *comparison.notes]
 
 

@@ -11,12 +11,12 @@ from prsight.views.ratios import FIRTH_NOTE, ratio_panel
 _METHOD = "Logistic regression of ever having dementia against being unimpaired when last seen"
 
 
-@view("Odds of dementia")
+@view("odds", "Odds of dementia")
 def ratios(scope: Scope, *, every_score: bool = True) -> Panel:
     return ratio_panel(scope, odds_ratios, every_score=every_score, of="odds", method=_METHOD)
 
 
-@view("Odds of dementia by quantile")
+@view("odds-by-quantile", "Odds of dementia by quantile")
 def by_quantile(scope: Scope, *, quantiles: int = 5) -> Panel:
     result = quantile_odds(scope.study, scope.selection, quantiles)
     rows = result.table.copy()

@@ -10,7 +10,7 @@ from prsight.labels import format_interval, score_label
 from prsight.views.panel import Panel, Scope, view
 
 
-@view("Predicted against observed onset")
+@view("onset", "Predicted against observed onset")
 def predicted_onset(scope: Scope) -> Panel:
     result = onset_prediction(scope.study, scope.selection)
     score = result.models[0].name

@@ -7,7 +7,7 @@ from prsight.schema import DIAGNOSES
 from prsight.views.panel import Panel, Scope, view
 
 
-@view("The study")
+@view("overview", "The study")
 def study(scope: Scope) -> Panel:
     held, entries = contents(scope.study), people_at_entry(scope.study)
     answer = describe(scope.study, scope.min_cell)

@@ -1,8 +1,10 @@
 """What every view takes and returns. One view serves its page, a pin, the presentation and the report."""
 
+import pkgutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -10,10 +12,11 @@ import plotly.graph_objects as go
 
 from prsight.analyses.selection import Selection
 from prsight.errors import InputError
+from prsight.exclusions import Exclusion, Note, sentences
 from prsight.exports import marked, to_csv
-from prsight.study.store import Study
-
-_LEFT_OUT = "Left out: "
+from prsight.labels import format_threshold, subset_label
+from prsight.study.records import COMPARE, TRAIN
+from prsight.study.store import Study, as_study
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,28 @@ class Scope:
     study: Study
     selection: Selection
     min_cell: int = 0
+
+    def __post_init__(self) -> None:
+        # A handle kept in a notebook must see the runs that were made since.
+        if (now := as_study(self.study)).manifest != self.study.manifest:
+            object.__setattr__(self, "study", now)
+
+    @property
+    def context(self) -> str:
+        """The words that say what a figure shows once it has left its page."""
+        selection = self.selection
+        parts = {
+            "Simulated data": self.study.simulated,
+            self.study.name: True,
+            subset_label(selection.subset): True,
+            f"run {selection.run}": selection.run not in (None, TRAIN, COMPARE),
+            "scores without the APOE region": not selection.uses_apoe,
+            f"p ≤ {format_threshold(selection.threshold or 0)}": selection.threshold,
+            "main ancestry group": selection.ancestry == "main",
+            f"{selection.protocol} protocol": True,
+            "discovery sample": selection.in_discovery,
+        }
+        return " · ".join(words for words, applies in parts.items() if applies)
 
     def as_csv(self, table: pd.DataFrame) -> str:
         return to_csv(marked(table, simulated=bool(self.study.simulated), protocol=self.selection.protocol))
@@ -57,17 +82,19 @@ class Panel:
     figure: go.Figure | None = None
     table: pd.DataFrame | None = None
     caption: str = ""
-    notes: Sequence[str] = ()
+    notes: Sequence[Note] = ()
     curves: pd.DataFrame | None = None  # the figure's numbers, where `table` only sums them up
+    exclusions: tuple[Exclusion, ...] = ()
+
+    def __post_init__(self) -> None:
+        """Exclusions among the notes move to their own field, and leave one sentence behind."""
+        left_out = (note for note in self.notes if isinstance(note, Exclusion))
+        object.__setattr__(self, "exclusions", (*self.exclusions, *left_out))
+        object.__setattr__(self, "notes", sentences(self.notes))
 
     @property
     def footnote(self) -> str:
-        """The notes as one paragraph, with all who were left out in one sentence."""
-        left_out = [
-            note.removeprefix(_LEFT_OUT).rstrip(".") for note in self.notes if note.startswith(_LEFT_OUT)
-        ]
-        others = [note for note in self.notes if not note.startswith(_LEFT_OUT)]
-        return " ".join([*others, *([f"{_LEFT_OUT}{'; '.join(left_out)}."] if left_out else [])])
+        return " ".join(sentences(self.notes))
 
 
 @dataclass(frozen=True)
@@ -83,20 +110,26 @@ class View:
         return self.build(scope, **options)
 
 
-def view(title: str, *, individual: bool = False) -> Callable[[Callable[..., Panel]], View]:
+_VIEWS: dict[str, View] = {}
+
+
+def view(name: str, title: str, *, individual: bool = False) -> Callable[[Callable[..., Panel]], View]:
+    """Pins hold the `name`, so it stays wherever the function moves."""
+
     def register(build: Callable[..., Panel]) -> View:
-        name = f"{build.__module__.removeprefix('prsight.views.')}.{build.__name__}"
-        return View(name, title, individual, build)
+        _VIEWS[name] = View(name, title, individual, build)
+        return _VIEWS[name]
 
     return register
 
 
+def all_views() -> dict[str, View]:
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+        import_module(f"{__package__}.{module.name}")
+    return _VIEWS
+
+
 def view_named(name: str) -> View:
-    module, _, function = name.rpartition(".")
-    try:
-        found = getattr(import_module(f"prsight.views.{module}"), function)
-    except (ImportError, AttributeError):
-        found = None
-    if not isinstance(found, View):
+    if name not in _VIEWS and name not in all_views():
         raise InputError(f"There is no view named '{name}'.")
-    return found
+    return _VIEWS[name]

@@ -33,7 +33,7 @@ _OTHER_ANCESTRY = (
 )
 
 
-@view("A participant's profile", individual=True)
+@view("participant-profile", "A participant's profile", individual=True)
 def profile(scope: Scope, *, participant_id: str) -> Panel:
     result = participant.profile(scope.study, scope.selection, participant_id)
     scores = result.scores
@@ -55,7 +55,7 @@ def profile(scope: Scope, *, participant_id: str) -> Panel:
         "A percentile is the share of this cohort with a lower score. It ranks inherited tendency; it is "
         "not a diagnosis, a measurement of the brain, or a chance of dementia."
     )
-    notes = _role_notes(dict(zip(ranked["score"], ranked["role"], strict=True)))
+    notes = _role_notes(dict(zip(ranked["score"], ranked["role"], strict=True))) + list(result.notes)
     if "pc1" not in result.person:
         notes.append("Ancestry was not assessed, and a percentile misleads for someone unlike the cohort.")
     table = pd.DataFrame(
@@ -69,7 +69,7 @@ def profile(scope: Scope, *, participant_id: str) -> Panel:
     return Panel(answer, profile_figure(scores), table, caption, notes)
 
 
-@view("A participant's variants", individual=True)
+@view("participant-variants", "A participant's variants", individual=True)
 def variants(scope: Scope, *, participant_id: str) -> Panel:
     result = top_variants(scope.study, scope.selection, participant_id)
     top = result.top
@@ -94,7 +94,7 @@ def variants(scope: Scope, *, participant_id: str) -> Panel:
     return Panel(answer, figure, top.set_axis([*headings, "Change (SDs)"], axis=1), caption, notes)
 
 
-@view("A participant's measures", individual=True)
+@view("participant-measures", "A participant's measures", individual=True)
 def measures(scope: Scope, *, participant_id: str, measure: str | None = None) -> Panel:
     measure = measure or default_measure(scope.study)
     course = participant.own_course(scope.study, scope.selection, participant_id, measure)

@@ -29,7 +29,7 @@ def pin_of(view: str, selection: Selection, options: dict[str, Any]) -> Pin:
 
 
 def read_pins(study: Study) -> list[Pin]:
-    file = study.path / "pins.json"
+    file = study.pins_file
     if not file.exists():
         return []
     try:
@@ -61,4 +61,4 @@ def _editing(study: Study) -> Iterator[list[Pin]]:
     with FileLock(study.path / "scratch" / "pins"):
         pins = read_pins(study)
         yield pins
-        write_atomically(study.path / "pins.json", to_json(pins).encode(), sync=True)
+        write_atomically(study.pins_file, to_json(pins).encode(), sync=True)

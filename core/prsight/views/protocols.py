@@ -5,13 +5,14 @@ from dataclasses import replace
 import pandas as pd
 
 from prsight.analyses.training.optimism import odds_by_split, variance_by_split
-from prsight.analyses.training.results import TrainedRun, trained_run
+from prsight.analyses.training.results import TrainedRun, trained_run, training_names
 from prsight.endophenotype.settings import score_name
 from prsight.endophenotype.split import SPLITS
 from prsight.errors import NotEstimable
 from prsight.figures.protocols import side_by_side as draw
 from prsight.labels import domain_label, format_threshold, score_label
 from prsight.protocols import AS_PUBLISHED, HELD_OUT, PROTOCOLS, Protocol
+from prsight.study.records import TRAIN, score_of
 from prsight.views.panel import Panel, Scope, view
 from prsight.views.scan import default_component
 
@@ -32,14 +33,16 @@ _DIFFERENCES = (
 )
 
 
-@view("Biomarkers under both protocols")
+@view("protocols-biomarkers", "Biomarkers under both protocols")
 def side_by_side(scope: Scope, *, component: str | None = None) -> Panel:
-    runs = _both_runs(scope)
+    runs = both_runs(scope)
     domain = str(component or default_component(scope, runs[HELD_OUT.name]))
-    score = _in_both(runs, score_name(domain))
+    score = _in_both(runs, score_of(runs[HELD_OUT.name].record.name, score_name(domain)))
     tables = {
-        name: variance_by_split(scope.study, replace(scope.selection, protocol=name, score=None), domain)
-        for name in runs
+        name: variance_by_split(
+            scope.study, replace(scope.selection, protocol=name, score=None, run=run.record.name), domain
+        )
+        for name, run in runs.items()
     }
     answer = _headline(tables, score, "an R²", "{:z.1%}")
     caption = (
@@ -50,12 +53,13 @@ def side_by_side(scope: Scope, *, component: str | None = None) -> Panel:
     return Panel(answer, figure, _table(scope, tables, "R²"), caption, _notes(runs))
 
 
-@view("Dementia under both protocols")
+@view("protocols-odds", "Dementia under both protocols")
 def odds(scope: Scope) -> Panel:
-    runs = _both_runs(scope)
+    runs = both_runs(scope)
     score = _in_both(runs, runs[HELD_OUT.name].form(scope.selection).score)
     tables = {
-        name: odds_by_split(scope.study, replace(scope.selection, protocol=name), score) for name in runs
+        name: odds_by_split(scope.study, replace(scope.selection, protocol=name, run=run.record.name), score)
+        for name, run in runs.items()
     }
     answer = _headline(tables, score, "an odds ratio", "{:.2f}")
     caption = (
@@ -66,19 +70,20 @@ def odds(scope: Scope) -> Panel:
     return Panel(answer, figure, _table(scope, tables, "Odds ratio"), caption, _notes(runs))
 
 
-@view("How the protocols differ")
+@view("protocol-differences", "How the protocols differ")
 def differences(scope: Scope) -> Panel:
     table = pd.DataFrame(_DIFFERENCES, columns=["Step", "Held-out", "As published"])
     answer = f"The protocols are one pipeline, and differ in {len(table)} steps."
     return Panel(answer, None, table, "As published follows the two papers. Held-out is the default.")
 
 
-def _both_runs(scope: Scope) -> dict[str, TrainedRun]:
-    return {name: trained_run(scope.study, name) for name in PROTOCOLS}
+def both_runs(scope: Scope) -> dict[str, TrainedRun]:
+    name = scope.selection.run_among(training_names(scope.study, scope.selection.protocol), TRAIN)
+    return {protocol: trained_run(scope.study, protocol, name) for protocol in PROTOCOLS}
 
 
 def _in_both(runs: dict[str, TrainedRun], score: str) -> str:
-    if not all(score in run.stored.scores for run in runs.values()):
+    if not all(score in run.record.scores for run in runs.values()):
         raise NotEstimable(f"Only one protocol has a {score_label(score)}. Train both with the same domains.")
     return score
 
@@ -113,4 +118,4 @@ def _notes(runs: dict[str, TrainedRun]) -> list[str]:
     ]
     if replace(published.settings, protocol=HELD_OUT) != held.settings:
         notes.append("The two were trained with different settings, so more than the protocol differs.")
-    return notes
+    return [*notes, *held.notes, *published.notes]

@@ -19,7 +19,7 @@ _COLUMN_NAMES = {
 }
 
 
-@view("Participant flow")
+@view("flow", "Participant flow")
 def flow(scope: Scope) -> Panel:
     steps = participant_flow(scope.study, scope.selection)
     # Exact totals would give a hidden count away by subtraction.
@@ -40,7 +40,7 @@ def flow(scope: Scope) -> Panel:
         main = max(reasons, key=reasons.__getitem__)
         answer = (
             f"{total(steps[-1].count).capitalize()} of {total(steps[0].count)} people can be analysed. "
-            f"The main reason for leaving others out: {main} ({scope.count(reasons[main])})."
+            f"The largest group left out: {scope.count(reasons[main])} {main}."
         )
     caption = (
         "For the chosen score and people; each person counts under the first reason that applies. "
@@ -49,7 +49,7 @@ def flow(scope: Scope) -> Panel:
     return Panel(answer, flow_diagram(boxes), pd.DataFrame(rows, columns=["Step", "People"]), caption)
 
 
-@view("Imported files", individual=True)
+@view("files", "Imported files", individual=True)
 def files(scope: Scope) -> Panel:
     accounts = quality.file_accounts(scope.study)
     read, left_out = accounts["rows"].sum(), accounts["left_out"].sum()
@@ -62,7 +62,7 @@ def files(scope: Scope) -> Panel:
     return Panel(answer, table=table, caption="For genotypes and scores, a row is a person.")
 
 
-@view("Unmatched IDs", individual=True)
+@view("unmatched-ids", "Unmatched IDs", individual=True)
 def unmatched(scope: Scope) -> Panel:
     found = scope.study.query(
         'SELECT id AS "ID", source AS "Found in", reason AS "Problem" FROM unmatched ORDER BY source, id'
@@ -82,7 +82,7 @@ def unmatched(scope: Scope) -> Panel:
     return Panel(f"{len(found):,} IDs have no match: {'; '.join(parts)}.", None, found, caption, notes)
 
 
-@view("Missing values")
+@view("missing-values", "Missing values")
 def missingness(scope: Scope) -> Panel:
     counts = quality.missingness(scope.study)
     if counts.empty:

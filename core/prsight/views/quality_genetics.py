@@ -3,13 +3,15 @@
 import pandas as pd
 
 from prsight.analyses import quality
-from prsight.endophenotype.split import families_can_be_kept
+from prsight.analyses.selection import people_by_id
 from prsight.errors import NotApplicable
 from prsight.figures.quality import ancestry_scatter, bars, frequency_histogram
 from prsight.figures.style import BLUE, ORANGE
 from prsight.genetics import qc
+from prsight.genetics.families import parted_pairs
 from prsight.labels import apoe_label, score_label
-from prsight.study.scores import StoredSet, score_sets
+from prsight.study.records import Run
+from prsight.study.runs import runs_of
 from prsight.study.store import Study
 from prsight.views.panel import Panel, Scope, view
 
@@ -24,7 +26,7 @@ _RULES = {
 _LOG_COLUMNS = {"row": "Row", "variant_id": "Variant", "chrom": "Chromosome", "pos": "Position"}
 
 
-@view("Variant quality control")
+@view("variant-qc", "Variant quality control")
 def variants(scope: Scope) -> Panel:
     figure = frequency_histogram(quality.frequency_spectrum(scope.study))
     counts = scope.study.facts["genotypes"]["variant_qc"]
@@ -42,7 +44,7 @@ def variants(scope: Scope) -> Panel:
     return Panel(answer, figure, table, caption)
 
 
-@view("Relatives", individual=True)
+@view("relatives", "Relatives", individual=True)
 def relatives(scope: Scope) -> Panel:
     pairs = quality.related_pairs(scope.study)
     facts = scope.study.facts["genotypes"]
@@ -63,9 +65,9 @@ def relatives(scope: Scope) -> Panel:
         f"{len(pairs):,} pairs of samples are related. {sizes[sizes > 1].sum():,} participants have a "
         f"relative in the study, and the largest family has {sizes.max():,}."
     )
-    if not families_can_be_kept(families):
-        caption = (
-            "One family holds over a tenth of the study, so splits are random and do not keep it together."
+    if parted := parted_pairs(people_by_id(scope.study)["family"], scope.study.table("kin")):
+        caption += (
+            f" One of over a tenth of the study is cut at its weakest links, which parts {parted:,} pairs."
         )
     counts = pairs["degree"].value_counts().reindex(list(quality.DEGREES), fill_value=0)
     figure = bars(list(counts.index), list(counts), [f"{count:,}" for count in counts], axis="Pairs")
@@ -73,7 +75,7 @@ def relatives(scope: Scope) -> Panel:
     return Panel(answer, figure, table, caption, notes)
 
 
-@view("Genetic ancestry", individual=True)
+@view("ancestry", "Genetic ancestry", individual=True)
 def ancestry(scope: Scope, *, x: int = 1, y: int = 2) -> Panel:
     points = quality.ancestry_points(scope.study, x, y)
     everyone, main = points["people"].sum(), points["people"][points["main"]].sum()
@@ -88,7 +90,7 @@ def ancestry(scope: Scope, *, x: int = 1, y: int = 2) -> Panel:
     return Panel(answer, ancestry_scatter(points, x, y), table, caption)
 
 
-@view("APOE and sex checks", individual=True)
+@view("apoe-checks", "APOE and sex checks", individual=True)
 def apoe(scope: Scope) -> Panel:
     people = scope.study.participants
     found = scope.study.table("disagreements")
@@ -113,17 +115,15 @@ def apoe(scope: Scope) -> Panel:
     return Panel(answer, figure.update_layout(height=340), table, caption)
 
 
-def matched_sets(study: Study) -> dict[str, StoredSet]:
+def matched_runs(study: Study) -> dict[str, Run]:
     """The scores that have a match log, by name."""
-    return {stored.scores[0]: stored for stored in score_sets(study) if "match_log" in stored.files}
+    return {run.name: run for run in runs_of(study) if "match_log" in run.files and not run.unscored}
 
 
-@view("Match log")
+@view("match-log", "Match log")
 def match_log(scope: Scope, *, score: str | None = None) -> Panel:
-    sets = matched_sets(scope.study)
-    unscored = [
-        f"{name} no longer fits: {why}" for name, why in scope.study.facts.get("unscored", {}).items()
-    ]
+    sets = matched_runs(scope.study)
+    unscored = [f"{run.name} no longer fits: {run.unscored}" for run in runs_of(scope.study) if run.unscored]
     if not sets or (score is not None and score not in sets):
         raise NotApplicable(
             " ".join(["No such weights have been applied to this study's genotypes.", *unscored])

@@ -12,7 +12,7 @@ from prsight.figures.forest import ForestRow, forest
 from prsight.figures.style import score_colour
 from prsight.labels import format_interval, format_p, score_label, subset_people
 from prsight.protocols import protocol_named
-from prsight.study.scores import APOE_ALONE, set_of
+from prsight.study.scores import APOE_ALONE, model_named
 from prsight.study.store import Study
 from prsight.views.panel import Panel, Scope
 
@@ -82,7 +82,7 @@ def _other_sample(scope: Scope, analysis: Analysis, selected: str) -> str:
     study, selection = scope.study, scope.selection
     if protocol_named(selection.protocol).evaluate_test_only or selected == APOE_ALONE:
         return ""
-    if not set_of(study, selected, selection.protocol).is_fitted_here:
+    if not model_named(study, selected, selection.protocol).has_builders:
         return ""
     sample, who = (
         ("test", "test people") if selection.in_discovery else ("discovery", "the people it was built on")

@@ -19,7 +19,7 @@ from prsight.views.risk_value import verdict_sentence
 _WITHHELD = "Too few events to share"
 
 
-@view("Risk of dementia by score group")
+@view("risk-groups", "Risk of dementia by score group")
 def groups(
     scope: Scope, *, stage: str = "all", age_band: str = "all", sex: str = "all", years: int = 5
 ) -> Panel:

@@ -34,7 +34,7 @@ def verdict_sentence(result: AddedValue) -> str:
     return f"{sentence} (C-index {change})."
 
 
-@view("What the score adds")
+@view("risk-gain", "What the score adds")
 def gain(
     scope: Scope, *, stage: str = "all", age_band: str = "all", sex: str = "all", years: int = 5
 ) -> Panel:
@@ -67,7 +67,7 @@ def gain(
     )
 
 
-@view("Can the predicted risks be believed?")
+@view("risk-calibration", "Can the predicted risks be believed?")
 def calibration(
     scope: Scope, *, stage: str = "all", age_band: str = "all", sex: str = "all", years: int = 5
 ) -> Panel:
@@ -104,7 +104,7 @@ def calibration(
     )
 
 
-@view("Would acting on the score help?")
+@view("decision-curve", "Would acting on the score help?")
 def decision_curve(
     scope: Scope, *, stage: str = "all", age_band: str = "all", sex: str = "all", years: int = 5
 ) -> Panel:

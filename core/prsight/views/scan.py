@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from prsight.analyses.training.results import TrainedRun, trained_run
+from prsight.analyses.training.results import TrainedRun, shown_run
 from prsight.endophenotype.power import GENOME_WIDE
 from prsight.errors import NotEstimable
 from prsight.figures import scan as scan_figures
@@ -18,11 +18,11 @@ _TOP_HITS = 100
 
 def default_component(scope: Scope, run: TrainedRun) -> str:
     """The selected score's own, or the first."""
-    return dict(run.settings.scores_and_domains())[run.form(scope.selection).score][0]
+    return run.domains_of[run.form(scope.selection).score][0]
 
 
 def _open(scope: Scope, component: str | None) -> tuple[TrainedRun, str, float]:
-    run = trained_run(scope.study, scope.selection.protocol)
+    run = shown_run(scope.study, scope.selection)
     domain = str(component) if component in run.settings.domains else default_component(scope, run)
     return run, domain, run.form(scope.selection).threshold or run.chosen_threshold
 
@@ -37,18 +37,18 @@ def _kept(run: TrainedRun, selected: pd.DataFrame) -> pd.DataFrame:
     return selected[selected["frequency"] >= run.settings.keep_frequency - 1e-9]
 
 
-@view("Manhattan plot")
+@view("manhattan", "Manhattan plot")
 def manhattan(scope: Scope, *, component: str | None = None) -> Panel:
     run, domain, threshold = _open(scope, component)
     kept = _kept(run, _rows(run, "selection", domain, threshold))
     points = pd.concat([kept, _rows(run, "points", domain)])[["variant_index", "neg_log10_p"]]
     points = run.with_names(points.drop_duplicates("variant_index"))
-    apoe_snps = scope.study.facts["genotypes"].get("apoe_variants", {}).values()
+    apoe_snps = run.record.details["apoe_variants"].values()
     points = points.assign(kept=points["variant_index"].isin([*kept["variant_index"], *apoe_snps]))
     points = points.sort_values("neg_log10_p", ascending=False, ignore_index=True)
 
     top = points.iloc[0]
-    is_apoe = in_apoe_region(points["chrom"], points["pos"], scope.study.build)
+    is_apoe = in_apoe_region(points["chrom"], points["pos"], run.record.details["build"])
     answer = f"{domain_label(domain)}: the top hit is {top['variant_id']} on chromosome {top['chrom']}"
     answer += f"{', at APOE' if is_apoe[0] else ''} (p = {_tiny_p(top['neg_log10_p'])})."
     significant = points["neg_log10_p"] >= -np.log10(GENOME_WIDE)
@@ -56,7 +56,7 @@ def manhattan(scope: Scope, *, component: str | None = None) -> Panel:
         answer += " Nothing is genome-wide significant."
     elif is_apoe[significant].all():
         answer += " Nothing else is genome-wide significant."
-    details = run.stored.details
+    details = run.record.details
     caption = (
         f"An additive linear test of {details['n_tested']:,} variants in {details['n_scanned']:,} people. "
         f"Points that would overlap are drawn once. λ = {details['inflation'][domain]:.2f}."
@@ -66,13 +66,15 @@ def manhattan(scope: Scope, *, component: str | None = None) -> Panel:
     figure = scan_figures.manhattan(
         points, run.table("chromosomes"), threshold, figures.domain_colour(domain)
     )
-    return Panel(answer, figure, table, caption, _inflation_notes(details["inflation"][domain]))
+    return Panel(
+        answer, figure, table, caption, [*_inflation_notes(details["inflation"][domain]), *run.notes]
+    )
 
 
-@view("QQ plot")
+@view("qq", "QQ plot")
 def qq(scope: Scope, *, component: str | None = None) -> Panel:
     run, domain, _ = _open(scope, component)
-    inflation = run.stored.details["inflation"][domain]
+    inflation = run.record.details["inflation"][domain]
     verdict = "inflated" if inflation > HIGH_INFLATION else "not inflated"
     quantiles = _rows(run, "quantiles", domain)
     caption = (
@@ -85,14 +87,14 @@ def qq(scope: Scope, *, component: str | None = None) -> Panel:
         scan_figures.qq(quantiles, figures.domain_colour(domain)),
         quantiles[list(names)].rename(columns=names),
         caption,
-        _inflation_notes(inflation),
+        [*_inflation_notes(inflation), *run.notes],
     )
 
 
-@view("SNPs after each filter")
+@view("snp-filters", "SNPs after each filter")
 def funnel(scope: Scope, *, component: str | None = None) -> Panel:
     run, domain, threshold = _open(scope, component)
-    details, settings = run.stored.details, run.settings
+    details, settings = run.record.details, run.settings
     row = _rows(run, "funnel", domain, threshold).iloc[0]
     counts = {
         "Imported": details["n_variants"],
@@ -123,10 +125,10 @@ def funnel(scope: Scope, *, component: str | None = None) -> Panel:
     }
     table = _rows(run, "funnel", domain).sort_values("threshold")[list(names)]
     table = table.drop(columns=[] if run.has_apoe else "outside_apoe").rename(columns=names)
-    return Panel(answer, figures.funnel(counts, figures.domain_colour(domain)), table, caption)
+    return Panel(answer, figures.funnel(counts, figures.domain_colour(domain)), table, caption, run.notes)
 
 
-@view("Selection frequencies")
+@view("selection-frequencies", "Selection frequencies")
 def selection(scope: Scope, *, component: str | None = None) -> Panel:
     run, domain, threshold = _open(scope, component)
     n_offered = int(_rows(run, "funnel", domain, threshold)["leads"].iloc[0])
@@ -148,7 +150,7 @@ def selection(scope: Scope, *, component: str | None = None) -> Panel:
     frequencies = np.pad(selected["frequency"].to_numpy(), (0, n_offered - len(selected)))
     figure = figures.frequencies(frequencies.tolist(), cut, figures.domain_colour(domain))
     table = run.with_names(selected.head(max(len(kept), _TOP_HITS)))[list(names)].rename(columns=names)
-    return Panel(answer, figure, table, caption)
+    return Panel(answer, figure, table, caption, run.notes)
 
 
 def _inflation_notes(inflation: float) -> list[str]:

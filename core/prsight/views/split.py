@@ -5,8 +5,9 @@ from typing import Any
 import pandas as pd
 
 from prsight.analyses.training.plan import plan_training
-from prsight.analyses.training.results import settings_for, trained_run
+from prsight.analyses.training.results import settings_for, shown_run
 from prsight.endophenotype.split import SPLITS
+from prsight.exclusions import Exclusion
 from prsight.figures import training as figures
 from prsight.labels import apoe_label, format_threshold
 from prsight.schema import DIAGNOSES
@@ -21,7 +22,7 @@ _CATEGORIES = {
 }
 
 
-@view("What this sample can detect")
+@view("training-outlook", "What this sample can detect")
 def outlook(scope: Scope, **options: Any) -> Panel:
     """`options` are those of `train`."""
     settings = settings_for(scope.study, {"protocol": scope.selection.protocol, **options})
@@ -42,9 +43,9 @@ def outlook(scope: Scope, **options: Any) -> Panel:
     return Panel(answer, figures.outlook(plan.outlook), plan.outlook.rename(columns=names), caption)
 
 
-@view("The cohort by split")
+@view("training-people", "The cohort by split")
 def cohort(scope: Scope) -> Panel:
-    run = trained_run(scope.study, scope.selection.protocol)
+    run = shown_run(scope.study, scope.selection)
     people = scope.study.participants.merge(run.table("roles"), on="participant_id")
     is_used = people["complete"] | ((people["split"] == "test") & people["sample_index"].notna())
     used = people[is_used]
@@ -67,8 +68,8 @@ def cohort(scope: Scope) -> Panel:
     training, validation, test = rows["People"][1:]
     answer = f"{training} people trained the scores, {validation} chose the threshold, and {test} test them."
     caption = "People with all markers at one visit go 80/20 to training and validation, by diagnosis."
-    caption += " No family is in two sets." * run.stored.details["families_kept"]
-    return Panel(answer, None, table, caption, _left_out(scope, people[~is_used]))
+    caption += " No family is in two sets." * run.record.details["families_kept"]
+    return Panel(answer, None, table, caption, [*run.notes, *_left_out(people[~is_used])])
 
 
 def _mean(scope: Scope, values: pd.Series) -> str:
@@ -91,10 +92,10 @@ def _category_rows(scope: Scope, label: str, groups: dict[str, pd.Series]) -> di
     return rows
 
 
-def _left_out(scope: Scope, people: pd.DataFrame) -> list[str]:
+def _left_out(people: pd.DataFrame) -> list[Exclusion]:
     is_genotyped = people["sample_index"].notna()
     reasons = {
         "without usable genotypes": (~is_genotyped).sum(),
         "who lack a marker but are related to a training or validation person": is_genotyped.sum(),
     }
-    return [f"Left out: {scope.count(count)} {reason}." for reason, count in reasons.items() if count]
+    return [Exclusion(reason, int(count)) for reason, count in reasons.items() if count]

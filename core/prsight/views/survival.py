@@ -13,7 +13,7 @@ from prsight.views.panel import Panel, Scope, view
 from prsight.views.ratios import ratio_panel
 
 
-@view("Hazard of dementia")
+@view("hazard", "Hazard of dementia")
 def hazards(scope: Scope, *, time_scale: str = "age", every_score: bool = True) -> Panel:
     if time_scale == "years":
         clock = "by years since baseline"
@@ -26,7 +26,7 @@ def hazards(scope: Scope, *, time_scale: str = "age", every_score: bool = True) 
     return ratio_panel(scope, analysis, every_score=every_score, of="hazard", method=method)
 
 
-@view("Does the hazard ratio hold over time?")
+@view("hazard-check", "Does the hazard ratio hold over time?")
 def proportional_hazards(scope: Scope, *, time_scale: str = "age") -> Panel:
     check = hazard_check(scope.study, scope.selection, time_scale)
     table = pd.DataFrame(

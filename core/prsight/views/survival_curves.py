@@ -17,7 +17,7 @@ from prsight.outcomes.kaplan_meier import MIN_AT_RISK
 from prsight.views.panel import Panel, Scope, view
 
 
-@view("Time free of dementia")
+@view("kaplan-meier", "Time free of dementia")
 def kaplan_meier(scope: Scope, *, time_scale: str = "age") -> Panel:
     result = survival_curves(scope.study, scope.selection, time_scale)
     if scope.min_cell:
@@ -35,7 +35,7 @@ def kaplan_meier(scope: Scope, *, time_scale: str = "age") -> Panel:
         answer=_answer(scope, result, time_scale),
         figure=curves_figure(result, time_scale, scope.count),
         table=table,
-        caption=f"Kaplan-Meier curves with 95% bands, in this cohort{condition}; not adjusted.{deaths}",
+        caption=f"Kaplan-Meier curves with 95% bands, in this cohort{condition}; no covariates.{deaths}",
         notes=result.notes,
         curves=pd.concat(_steps(group, time_scale) for group in result.groups),
     )
@@ -47,7 +47,7 @@ def _steps(group: GroupCurve, time_scale: str) -> pd.DataFrame:
     return pd.DataFrame({"Group": GROUP_NAMES[group.group], time_scale.capitalize(): curve.times, **band})
 
 
-@view("Median age at dementia")
+@view("median-age", "Median age at dementia")
 def medians(scope: Scope, *, every_score: bool = True) -> Panel:
     study, selection = scope.study, scope.selection
     result = median_ages(study, selection, compared_scores(study, selection, every_score))

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from prsight.analyses.training.results import TrainedRun, trained_run, weights_table
+from prsight.analyses.training.results import TrainedRun, shown_run, weights_table
 from prsight.endophenotype.components import WEAK_AGREEMENT
 from prsight.errors import NotEstimable
 from prsight.figures import training as figures
@@ -29,18 +29,24 @@ _WEIGHTS = {
 }
 
 
-@view("What training found")
+@view("training-summary", "What training found")
 def summary(scope: Scope) -> Panel:
-    run = trained_run(scope.study, scope.selection.protocol)
+    run = shown_run(scope.study, scope.selection)
     performance = _performance(run)
     chosen = performance[performance["threshold"] == run.chosen_threshold]
     caption = (
-        f"Adjusted R² of each component in {run.stored.details['n_validation']:,} validation people, at the "
+        f"Adjusted R² of each component in {run.record.details['n_validation']:,} validation people, at the "
         f"chosen threshold of p ≤ {format_threshold(run.chosen_threshold)}. They chose that threshold too, "
         "so only the test people on the outcome pages give a verdict."
     )
     figure = figures.gains(chosen, run.has_apoe)
-    return Panel(_verdict(run, chosen), figure, _readable(run, chosen), caption, run.stored.details["notes"])
+    return Panel(
+        _verdict(run, chosen),
+        figure,
+        _readable(run, chosen),
+        caption,
+        [*run.record.details["notes"], *run.notes],
+    )
 
 
 def _verdict(run: TrainedRun, chosen: pd.DataFrame) -> str:
@@ -54,7 +60,7 @@ def _verdict(run: TrainedRun, chosen: pd.DataFrame) -> str:
             return f"There is polygenic signal{beyond}. In validation the SNPs add points of R²: {gains}."
         return f"The SNPs seem to add points of R²{beyond} ({gains}), but these people were in the scan."
     answer = (
-        f"No polygenic signal{beyond} stands out in a scan of {run.stored.details['n_scanned']:,} people."
+        f"No polygenic signal{beyond} stands out in a scan of {run.record.details['n_scanned']:,} people."
     )
     best = chosen.loc[chosen["apoe_gain"].idxmax()]
     if run.has_apoe and best["apoe_gain"] >= 0.01:
@@ -62,9 +68,9 @@ def _verdict(run: TrainedRun, chosen: pd.DataFrame) -> str:
     return answer
 
 
-@view("R² by p-threshold")
+@view("thresholds", "R² by p-threshold")
 def thresholds(scope: Scope) -> Panel:
-    run = trained_run(scope.study, scope.selection.protocol)
+    run = shown_run(scope.study, scope.selection)
     performance = _performance(run)
     means = performance[performance["threshold"] == run.chosen_threshold].mean(numeric_only=True)
     answer = (
@@ -78,13 +84,13 @@ def thresholds(scope: Scope) -> Panel:
         "stricter threshold. The others are exploratory."
     )
     figure = figures.thresholds(performance, run.chosen_threshold, run.has_apoe)
-    return Panel(answer, figure, _readable(run, performance), caption)
+    return Panel(answer, figure, _readable(run, performance), caption, run.notes)
 
 
-@view("Component loadings")
+@view("loadings", "Component loadings")
 def loadings(scope: Scope) -> Panel:
-    run = trained_run(scope.study, scope.selection.protocol)
-    settings, agreement = run.settings, run.stored.details["agreement"]
+    run = shown_run(scope.study, scope.selection)
+    settings, agreement = run.settings, run.record.details["agreement"]
     by_domain = sorted(settings.markers, key=lambda marker: settings.domains.index(marker.domain))
     wide = run.table("loadings").pivot(index="measure", columns="component", values="loading")
     wide = wide.loc[[marker.measure for marker in by_domain], list(settings.domains)]
@@ -99,12 +105,12 @@ def loadings(scope: Scope) -> Panel:
         "Higher is worse on every component, so markers that fall with disease load negatively."
     )
     table = wide.rename(index=measure_name, columns=domain_label).rename_axis(index="Marker", columns=None)
-    return Panel(answer, figures.loadings(wide), table.reset_index(allow_duplicates=True), caption)
+    return Panel(answer, figures.loadings(wide), table.reset_index(allow_duplicates=True), caption, run.notes)
 
 
-@view("Weights")
+@view("weights", "Weights")
 def weights(scope: Scope) -> Panel:
-    run = trained_run(scope.study, scope.selection.protocol)
+    run = shown_run(scope.study, scope.selection)
     form = run.form(scope.selection)
     table, name = weights_table(run, form), score_label(form.score)
     where = f"At p ≤ {format_threshold(form.threshold or 0)}"
@@ -130,7 +136,7 @@ def weights(scope: Scope) -> Panel:
 def _fit_notes(run: TrainedRun, scope: Scope) -> list[str]:
     form = run.form(scope.selection)
     fits = run.table("funnel")
-    domains = dict(run.settings.scores_and_domains())[form.score]
+    domains = run.domains_of[form.score]
     fits = fits[(fits["threshold"] == form.threshold) & fits["component"].isin(domains)]
     notes = (
         [] if form.threshold == run.chosen_threshold else ["Exploratory: this is not the chosen threshold."]
@@ -140,7 +146,7 @@ def _fit_notes(run: TrainedRun, scope: Scope) -> list[str]:
     if len(singular := fits.loc[fits["singular_bootstraps"] > 0, "component"]):
         names = _domains(singular)
         notes.append(f"Some refits for {names} were singular, and took the minimum-norm solution.")
-    return notes
+    return [*notes, *run.notes]
 
 
 def _performance(run: TrainedRun) -> pd.DataFrame:

@@ -40,7 +40,7 @@ _GRID_COLUMNS = {
 }
 
 
-@view("Trajectories by score group")
+@view("trajectory", "Trajectories by score group")
 def trajectory(scope: Scope, *, measure: str | None = None) -> Panel:
     result = group_trajectories(scope.study, scope.selection, measure or default_measure(scope.study))
     fit = result.fit
@@ -48,12 +48,12 @@ def trajectory(scope: Scope, *, measure: str | None = None) -> Panel:
         f"Lines: fitted means with 95% bands, from {_model(scope, result.adjusted_for)}"
         f"{_preparation(result.scale)}. Circles: means of those still seen. Marginal R², the variance "
         f"explained, is {fit.full.marginal_r2:.1%} with the score and {fit.base.marginal_r2:.1%} without "
-        f"(likelihood ratio {format_p(fit.likelihood_ratio_p)})."
+        f"({fit.joint_test} {format_p(fit.likelihood_ratio_p)})."
     )
     return Panel(_effects(scope, result), trajectory_figure(result), _terms(result), caption, result.notes)
 
 
-@view("Every score against every measure")
+@view("trajectory-grid", "Every score against every measure")
 def grid(scope: Scope) -> Panel:
     result = trajectory_grid(scope.study, scope.selection)
     table = result.table

@@ -5,12 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from prsight.analyses.dementia.cohort import Cohort, describe_covariates, narrow, noting, require_follow_up
-from prsight.analyses.dementia.survival import cox_cohort
+from prsight.analyses.dementia.survival import cox_sample
+from prsight.analyses.outcome import (
+    require_diagnoses,
+)
 from prsight.analyses.ratios import compared_scores
+from prsight.analyses.sample import Sample
 from prsight.analyses.selection import Selection
 from prsight.errors import NotEstimable
 from prsight.estimates import Estimate
+from prsight.exclusions import Note, Rule
 from prsight.folds import Folds
 from prsight.outcomes import onset
 from prsight.outcomes.concordance import Ranking
@@ -48,27 +52,28 @@ class OnsetResult:
     events: int
     predicted_cases: int
     adjusted_for: str
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
-@cached(version=1)
+@cached()
 def onset_prediction(study: Study, selection: Selection) -> OnsetResult:
-    require_follow_up(study)
+    require_diagnoses(study)
     names = compared_scores(study, selection, every_score=False)
-    cohort, follow_up = cox_cohort(study, selection, names)
+    sample = cox_sample(study, selection, names)
+    follow_up = sample.follow_up
     if follow_up.events < onset.MIN_CASES:
         raise NotEstimable(f"Predicting onset needs {onset.MIN_CASES} people who developed dementia.")
-    require_variation(cohort.score(names[0]))
-    varying = [name for name in names if np.ptp(cohort.score(name)) > 0]
+    require_variation(sample.score(names[0]))
+    varying = [name for name in names if np.ptp(sample.score(name)) > 0]
 
     cross_fitted = protocol_named(selection.protocol).cross_fit_onset
     if cross_fitted:
-        cohort, follow_up = _from_common_start(cohort, follow_up)
-    folds = Folds.of(cohort.people["family"].factorize()[0])
+        sample, follow_up = _from_common_start(sample)
+    folds = Folds.of(sample.families)
     if cross_fitted:
-        predictions = onset.cross_fit_onset(_models(cohort, varying), follow_up, folds)
+        predictions = onset.cross_fit_onset(_models(sample, varying), follow_up, folds)
     else:
-        cohort, predictions = _from_discovery(study, selection, cohort, varying)
+        sample, predictions = _from_discovery(study, selection, sample, varying)
 
     ranking = Ranking(follow_up, folds.fold if cross_fitted else None)
     cases = follow_up.event & np.all([np.isfinite(each.age) for each in predictions.values()], axis=0)
@@ -85,37 +90,36 @@ def onset_prediction(study: Study, selection: Selection) -> OnsetResult:
         n=len(follow_up),
         events=follow_up.events,
         predicted_cases=int(cases.sum()),
-        adjusted_for=describe_covariates(cohort.covariates.columns),
-        notes=cohort.evaluation.notes,
+        adjusted_for=sample.adjusted_for,
+        notes=sample.notes,
     )
 
 
-def _models(cohort: Cohort, names: list[str]) -> dict[str, Floats]:
-    return {**{name: cohort.columns(cohort.score(name)) for name in names}, NO_GENETICS: cohort.columns()}
+def _models(sample: Sample, names: list[str]) -> dict[str, Floats]:
+    return {**{name: sample.columns(sample.score(name)) for name in names}, NO_GENETICS: sample.columns()}
 
 
-def _from_common_start(cohort: Cohort, follow_up: FollowUp) -> tuple[Cohort, FollowUp]:
+def _from_common_start(sample: Sample) -> tuple[Sample, FollowUp]:
     """Every curve starts at one age. Starting each at its own entry would give the onset age away."""
-    start = common_start([follow_up])
-    keep = follow_up.exit > start
-    evaluation = narrow(cohort.evaluation, keep, "who left before the curves start")
-    evaluation = noting(evaluation, f"Predictions are for someone free of dementia at age {start:.0f}.")
-    return Cohort(evaluation, cohort.covariates[keep]), follow_up.since(start)
+    start = common_start([sample.follow_up])
+    sample = sample.without(Rule("who left before the curves start", sample.follow_up.exit <= start))
+    sample = sample.remarking(f"Predictions are for someone free of dementia at age {start:.0f}.")
+    return sample, sample.follow_up.since(start)
 
 
 def _from_discovery(
-    study: Study, selection: Selection, cohort: Cohort, names: list[str]
-) -> tuple[Cohort, dict[str, onset.Prediction]]:
-    training, follow_up = cox_cohort(study, replace(selection, sample="discovery"), names)
-    shared = [name for name in cohort.covariates if name in training.covariates]
+    study: Study, selection: Selection, sample: Sample, names: list[str]
+) -> tuple[Sample, dict[str, onset.Prediction]]:
+    training = cox_sample(study, replace(selection, sample="discovery"), names)
+    shared = [name for name in sample.covariates if name in training.covariates]
     training = replace(training, covariates=training.covariates[shared])
     note = "The models were fitted on the discovery sample."
-    if cohort.people.index.isin(training.people.index).any():
+    if sample.people.index.isin(training.people.index).any():
         note = "The models were fitted on these same people, which flatters them."
-    cohort = Cohort(noting(cohort.evaluation, note), cohort.covariates[shared])
-    fits = {name: fit_cox(columns, follow_up) for name, columns in _models(training, names).items()}
-    judged = _models(cohort, names)
-    return cohort, {name: onset.predict_onset(fit, judged[name]) for name, fit in fits.items()}
+    sample = replace(sample.remarking(note), covariates=sample.covariates[shared])
+    fits = {name: fit_cox(columns, training.follow_up) for name, columns in _models(training, names).items()}
+    judged = _models(sample, names)
+    return sample, {name: onset.predict_onset(fit, judged[name]) for name, fit in fits.items()}
 
 
 def _accuracy(predicted: Floats, observed: Floats, cases: Flags) -> tuple[float, float, float]:

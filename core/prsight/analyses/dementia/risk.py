@@ -5,18 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from prsight.analyses.dementia.clinic import Patients, basic_columns, basics_named, matching, with_basics
-from prsight.analyses.dementia.cohort import (
-    Cohort,
+from prsight.analyses.dementia.clinic import Patients, basic_columns, basics_named, select_patients
+from prsight.analyses.dementia.thirds import balanced_thirds
+from prsight.analyses.outcome import (
+    DEMENTIA,
     death_window,
-    narrow,
-    noting,
-    require_follow_up,
-    years_with_deaths,
 )
-from prsight.analyses.selection import Selection, selected_score
+from prsight.analyses.sample import Sample
+from prsight.analyses.selection import Selection, people_by_id, selected_score
 from prsight.errors import InputError, NotEstimable
 from prsight.estimates import Estimate
+from prsight.exclusions import Note
 from prsight.folds import Folds
 from prsight.labels import about
 from prsight.outcomes import usefulness
@@ -53,7 +52,7 @@ class RiskGroups:
     everyone: GroupRisk
     thirds: tuple[GroupRisk, ...]
     has_deaths: bool
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 @dataclass(frozen=True)
@@ -72,36 +71,37 @@ class AddedValue:
     hazard: Effect  # per SD of the score's part beyond the basics, fitted on everyone
     calibration: pd.DataFrame
     decisions: pd.DataFrame
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
-@cached(version=1)
+@cached()
 def risk_groups(study: Study, selection: Selection, patients: Patients, years: float = 5) -> RiskGroups:
-    cohort, follow_up = _followed_patients(study, selection, patients, years)
     name = selected_score(study, selection)
-    groups = cohort.evaluation.groups[name].to_numpy()
-    everyone = _group_risk(None, follow_up, years)
+    sample, weighted = balanced_thirds(_followed_patients(study, selection, patients, years), name)
+    everyone = _group_risk(None, sample.follow_up.until(years), years)
     if everyone.problem:
         raise NotEstimable(f"{everyone.problem} in this selection to give a {years:g}-year risk.")
+    groups = sample.thirds(name)
     present = np.unique(groups)
-    thirds = [_group_risk(int(index), follow_up.take(groups == index), years) for index in present]
-    has_deaths = bool(study.participants["death_age"].notna().any())
-    return RiskGroups(
-        name, everyone, (*thirds,) if len(present) > 1 else (), has_deaths, cohort.evaluation.notes
-    )
+    thirds = [
+        _group_risk(int(index), weighted.take(groups == index).until(years), years) for index in present
+    ]
+    has_deaths = bool(people_by_id(study)["death_age"].notna().any())
+    return RiskGroups(name, everyone, (*thirds,) if len(present) > 1 else (), has_deaths, sample.notes)
 
 
-@cached(version=1)
+@cached()
 def added_value(study: Study, selection: Selection, patients: Patients, years: float = 5) -> AddedValue:
-    cohort, follow_up = _followed_patients(study, selection, patients, years)
+    sample = _followed_patients(study, selection, patients, years)
+    follow_up = sample.follow_up.until(years)
     name = selected_score(study, selection)
-    without = basic_columns(cohort, follow_up.events)
-    with_score = np.column_stack([without, cohort.score(name)])
+    without = basic_columns(sample, follow_up.events)
+    with_score = np.column_stack([without, sample.score(name)])
     _require_a_comparison(with_score, follow_up, years)
 
-    folds = Folds.of(cohort.people["family"].factorize()[0])
-    age_and_sex = cohort.covariates.filter(["age", "sex"]).to_numpy(float)
-    plain, scored = out_of_fold_risks([without, with_score], age_and_sex, follow_up, folds, years)
+    folds = Folds.of(sample.families)
+    of_death = sample.covariates.filter(regex="^(age$|sex$|cohort: )").to_numpy(float)
+    plain, scored = out_of_fold_risks([without, with_score], of_death, follow_up, folds, years)
     ranking = Ranking(follow_up, folds.fold)
     before, after = ranking.concordance(plain.log_hazard), ranking.concordance(scored.log_hazard)
     gain = after.minus(before).estimate(folds.families)
@@ -111,7 +111,7 @@ def added_value(study: Study, selection: Selection, patients: Patients, years: f
     ]
     return AddedValue(
         score=name,
-        basics=basics_named(cohort),
+        basics=basics_named(sample),
         n=len(follow_up),
         events=follow_up.events,
         without=before.estimate(folds.families),
@@ -121,28 +121,20 @@ def added_value(study: Study, selection: Selection, patients: Patients, years: f
         hazard=_hazard_ratio(with_score, follow_up),
         calibration=pd.concat(calibrations, ignore_index=True),
         decisions=_decisions(plain.risk, scored.risk, Incidence(follow_up, years)),
-        notes=cohort.evaluation.notes,
+        notes=sample.notes,
     )
 
 
-def _followed_patients(
-    study: Study, selection: Selection, patients: Patients, years: float
-) -> tuple[Cohort, FollowUp]:
-    """The same people for every figure of risk, followed for at most `years`."""
+def _followed_patients(study: Study, selection: Selection, patients: Patients, years: float) -> Sample:
+    """The same people for every figure of risk."""
     if not 0 < years <= 50:
         raise InputError("The number of years must be above 0 and at most 50.")
-    require_follow_up(study)
-    evaluation = matching(study, selection, patients)
-    window = death_window(study)
-    follow_up, late_deaths = years_with_deaths(evaluation.people, window)
-    evaluation = narrow(evaluation, follow_up.exit > 0, "with no follow-up")
-    if late_deaths:
-        late = f"died over {window:.1f} years after their last contact"
-        evaluation = noting(
-            evaluation, f"Followed only to their last contact: {about(late_deaths)} who {late}."
-        )
-    cohort = with_basics(study, evaluation)
-    return cohort, years_with_deaths(cohort.people, window)[0].until(years)
+    sample = select_patients(study, selection, patients, DEMENTIA.over_time("years", deaths_compete=True))
+    people = sample.people
+    if late_deaths := int((people["death_age"].notna() & ~people["died"] & ~sample.cases).sum()):
+        late = f"died over {death_window(study):.1f} years after their last contact"
+        sample = sample.remarking(f"Followed only to their last contact: {about(late_deaths)} who {late}.")
+    return sample
 
 
 def _shortfall(follow_up: FollowUp, years: float) -> str:

@@ -6,16 +6,19 @@ from functools import partial
 
 import pandas as pd
 
-from prsight.analyses.dementia.cohort import Cohort, adjusted, follow_up_of, followed, require_follow_up
-from prsight.analyses.evaluation import evaluate
+from prsight.analyses.outcome import (
+    DEMENTIA,
+    require_diagnoses,
+)
 from prsight.analyses.ratios import Ratio, Ratios, estimate_each, scores_on_offer, table_for, usable_scores
+from prsight.analyses.sample import Sample, select_sample
 from prsight.analyses.selection import Selection, selected_score
+from prsight.covariates import DEFAULT_COVARIATES
+from prsight.exclusions import Note
 from prsight.outcomes.concordance import Ranking
 from prsight.outcomes.cox import EventOrder, fit_cox
 from prsight.outcomes.effects import Effect, Floats, require_events, require_variation
-from prsight.outcomes.follow_up import FollowUp
 from prsight.outcomes.proportional_hazards import bin_residuals, check_drift
-from prsight.protocols import protocol_named
 from prsight.study.results import cached
 from prsight.study.store import Study
 
@@ -36,7 +39,7 @@ class HazardCheck:
     bins: pd.DataFrame
     residuals: pd.DataFrame
     unit: str
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 def hazard_table(study: Study, selection: Selection, time_scale: str = "age") -> pd.DataFrame:
@@ -44,26 +47,22 @@ def hazard_table(study: Study, selection: Selection, time_scale: str = "age") ->
     return table_for(study, selection, partial(hazard_ratios, time_scale=time_scale))
 
 
-def cox_cohort(
-    study: Study, selection: Selection, names: Sequence[str], time_scale: str = "age"
-) -> tuple[Cohort, FollowUp]:
+def cox_sample(study: Study, selection: Selection, names: Sequence[str], time_scale: str = "age") -> Sample:
     """Age is a covariate only where it is not the time scale."""
-    protocol = protocol_named(selection.protocol)
-    evaluation = followed(evaluate(study, selection, names), protocol, time_scale)
-    age = ["baseline_age"] if time_scale == "years" else []
-    cohort = adjusted(study, evaluation, [*age, "sex", "education"])
-    follow_up = follow_up_of(cohort.people, protocol, time_scale)
-    require_events(follow_up.events)
-    return cohort, follow_up
+    covariates = DEFAULT_COVARIATES.without("age") if time_scale == "age" else DEFAULT_COVARIATES
+    sample = select_sample(study, selection, names, DEMENTIA.over_time(time_scale), covariates)
+    require_events(sample.follow_up.events)
+    return sample
 
 
-@cached(version=1)
+@cached()
 def hazard_ratios(
     study: Study, selection: Selection, names: tuple[str, ...], time_scale: str = "age"
 ) -> Ratios:
-    require_follow_up(study)
+    require_diagnoses(study)
     usable, problems = usable_scores(study, selection, names)
-    cohort, follow_up = cox_cohort(study, selection, usable, time_scale)
+    sample = cox_sample(study, selection, usable, time_scale)
+    follow_up = sample.follow_up
     order, ranking = EventOrder(follow_up), Ranking(follow_up)
 
     def fit(columns: Floats) -> Ratio:
@@ -72,16 +71,17 @@ def hazard_ratios(
         c_index = ranking.concordance(model.predict(columns)).value
         return Ratio(effect, {"ph_test_p": check_drift(model, score).p, "c_index": c_index})
 
-    return estimate_each(cohort, follow_up.events, names, problems, fit, scores_on_offer(study, selection))
+    return estimate_each(sample, names, problems, fit, scores_on_offer(study, selection))
 
 
-@cached(version=1)
+@cached()
 def hazard_check(study: Study, selection: Selection, time_scale: str = "age") -> HazardCheck:
-    require_follow_up(study)
+    require_diagnoses(study)
     name = selected_score(study, selection)
-    cohort, follow_up = cox_cohort(study, selection, [name], time_scale)
-    require_variation(cohort.score(name))
-    model, score = fit_cox(cohort.columns(cohort.score(name)), follow_up), cohort.covariates.shape[1]
+    sample = cox_sample(study, selection, [name], time_scale)
+    follow_up = sample.follow_up
+    require_variation(sample.score(name))
+    model, score = fit_cox(sample.columns(sample.score(name)), follow_up), sample.covariates.shape[1]
     effect = model.effect(score)
     drift = check_drift(model, score)
     residuals = pd.DataFrame({"time": drift.times, "log_ratio": drift.log_ratios})
@@ -95,6 +95,6 @@ def hazard_check(study: Study, selection: Selection, time_scale: str = "age") ->
         events=follow_up.events,
         bins=bin_residuals(drift),
         residuals=residuals.iloc[:: 1 + len(residuals) // _MAX_RESIDUALS],
-        unit=cohort.evaluation.unit,
-        notes=cohort.evaluation.notes,
+        unit=sample.unit,
+        notes=sample.notes,
     )

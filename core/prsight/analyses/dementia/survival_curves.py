@@ -5,13 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from prsight.analyses.dementia.cohort import follow_up_of, followed, require_follow_up
-from prsight.analyses.evaluation import evaluate
+from prsight.analyses.dementia.thirds import balanced_thirds
+from prsight.analyses.outcome import (
+    DEMENTIA,
+    require_diagnoses,
+)
 from prsight.analyses.ratios import usable_scores
+from prsight.analyses.sample import Sample, select_sample
 from prsight.analyses.selection import Selection, selected_score
 from prsight.errors import NotEstimable
 from prsight.estimates import Estimate
-from prsight.labels import about
+from prsight.exclusions import Note, Rule
 from prsight.outcomes.effects import MIN_EVENTS, Floats, Indices, require_events, require_variation
 from prsight.outcomes.follow_up import FollowUp
 from prsight.outcomes.kaplan_meier import MIN_AT_RISK, Curve, common_start, kaplan_meier, log_rank_p
@@ -46,7 +50,7 @@ class SurvivalCurves:
     everyone: Estimate
     log_rank_p: float
     has_deaths: bool
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,7 @@ class MedianAges:
 
     table: pd.DataFrame
     problems: dict[str, str]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 @dataclass(frozen=True)
@@ -63,78 +67,74 @@ class _Thirds:
     """The thirds that are large enough to draw, from the time at which they all are."""
 
     start: float
+    sample: Sample
     follow_up: FollowUp
     group: Indices
 
     @classmethod
-    def of(cls, follow_up: FollowUp, score: Floats, group: Indices) -> "_Thirds":
-        require_variation(score)
-        sizes = np.bincount(group)
-        large = np.flatnonzero(sizes >= MIN_AT_RISK)
-        if len(large) < 2:
+    def of(cls, sample: Sample, name: str) -> "_Thirds":
+        require_variation(sample.score(name))
+        sizes = np.bincount(sample.thirds(name))
+        if (sizes >= MIN_AT_RISK).sum() < 2:
             raise NotEstimable(f"Fewer than two thirds of the score hold {MIN_AT_RISK} people each.")
-        start = common_start([follow_up.take(group == index) for index in large])
-        keep = np.isin(group, large) & (follow_up.exit > start)
-        thirds = cls(start, follow_up.take(keep).since(start), group[keep])
-        require_events(thirds.follow_up.events)
-        return thirds
+        too_few = sizes[sample.thirds(name)] < MIN_AT_RISK
+        sample = sample.without(Rule(f"whose third holds under {MIN_AT_RISK} people", too_few))
+        sample, follow_up = balanced_thirds(sample, name)
+        group = sample.thirds(name)
+        start = common_start([follow_up.take(group == index) for index in np.unique(group)])
+        sample = sample.without(Rule("who left before the curves start", follow_up.exit <= start))
+        require_events(sample.follow_up.events)
+        return cls(start, sample, follow_up.since(start), sample.thirds(name))
 
     def parts(self) -> dict[int, FollowUp]:
         return {int(index): self.follow_up.take(self.group == index) for index in np.unique(self.group)}
 
+    def log_rank_p(self) -> float:
+        return log_rank_p(self.follow_up, self.group, self.sample.cohorts)
 
-@cached(version=1)
+
+@cached()
 def survival_curves(study: Study, selection: Selection, time_scale: str = "age") -> SurvivalCurves:
-    require_follow_up(study)
-    name, protocol = selected_score(study, selection), protocol_named(selection.protocol)
-    evaluation = followed(evaluate(study, selection, [name]), protocol, time_scale)
-    follow_up = follow_up_of(evaluation.people, protocol, time_scale)
-    thirds = _Thirds.of(follow_up, evaluation.values[name].to_numpy(), evaluation.groups[name].to_numpy())
-
+    require_diagnoses(study)
+    name = selected_score(study, selection)
+    thirds = _Thirds.of(select_sample(study, selection, [name], DEMENTIA.over_time(time_scale)), name)
     # Followed from birth, the curves would be flat for most of their length.
-    from_birth = time_scale == "age" and not protocol.delayed_entry
+    from_birth = time_scale == "age" and not protocol_named(selection.protocol).delayed_entry
     shown_from = 5 * (thirds.follow_up.exit.min() // 5) if from_birth else thirds.start
     ticks = _ticks(shown_from, thirds.follow_up.exit.max())
-    notes = evaluation.notes
-    if unseen := len(follow_up) - len(thirds.follow_up):
-        reason = f"who left before the curves start or whose third holds under {MIN_AT_RISK} people"
-        notes = (*notes, f"Left out: {about(unseen)} {reason}.")
     return SurvivalCurves(
         score=name,
         start=thirds.start,
         ticks=ticks,
         groups=tuple(_group_curve(index, part, ticks) for index, part in thirds.parts().items()),
-        everyone=kaplan_meier(thirds.follow_up).median,
-        log_rank_p=log_rank_p(thirds.follow_up, thirds.group),
-        has_deaths=bool(evaluation.people["death_age"].notna().any()),
-        notes=notes,
+        everyone=kaplan_meier(thirds.sample.follow_up.since(thirds.start)).median,
+        log_rank_p=thirds.log_rank_p(),
+        has_deaths=bool(thirds.sample.people["death_age"].notna().any()),
+        notes=thirds.sample.notes,
     )
 
 
-@cached(version=1)
+@cached()
 def median_ages(study: Study, selection: Selection, names: tuple[str, ...]) -> MedianAges:
-    require_follow_up(study)
-    protocol = protocol_named(selection.protocol)
+    require_diagnoses(study)
     usable, problems = usable_scores(study, selection, names)
-    evaluation = followed(evaluate(study, selection, usable), protocol, "age")
-    follow_up = follow_up_of(evaluation.people, protocol, "age")
-    rows = []
+    sample = select_sample(study, selection, usable, DEMENTIA.over_time("age"))
+    rows, remarks = [], list[str]()
     for name in usable:
         try:
-            thirds = _Thirds.of(
-                follow_up, evaluation.values[name].to_numpy(), evaluation.groups[name].to_numpy()
-            )
+            thirds = _Thirds.of(sample, name)
         except NotEstimable as error:
             problems[name] = str(error)
             continue
-        p = log_rank_p(thirds.follow_up, thirds.group)
+        p = thirds.log_rank_p()
+        remarks += thirds.sample.remarks
         for index, part in thirds.parts().items():
             median = _median(kaplan_meier(part), part)
             rows.append((name, index, *median.with_interval, len(part), part.events, thirds.start, p))
     if not rows:
         raise NotEstimable(problems[usable[0]])
     columns = ["score", "group", "median", "low", "high", "n", "events", "start", "log_rank_p"]
-    return MedianAges(pd.DataFrame(rows, columns=columns), problems, evaluation.notes)
+    return MedianAges(pd.DataFrame(rows, columns=columns), problems, sample.remarking(*remarks).notes)
 
 
 def _median(curve: Curve, follow_up: FollowUp) -> Estimate:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from prsight.analyses.ml.outcomes import IMPAIRED, outcome_label
+from prsight.analyses.outcome import IMPAIRED, outcome_label
 from prsight.schema import UNIMPAIRED
 
 
@@ -16,7 +16,7 @@ def demographics(people: pd.DataFrame, outcome: str, binary: bool) -> pd.DataFra
     }
     if not binary:
         numbers[outcome_label(outcome)] = people["value"]
-    elif outcome != IMPAIRED:
+    elif outcome != IMPAIRED.name:
         marks[outcome_label(outcome)] = people["value"] == people["value"].max()
 
     cohorts = [("Everyone", people.index)]

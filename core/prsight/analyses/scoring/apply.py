@@ -6,34 +6,25 @@ from pathlib import Path
 import pandas as pd
 
 from prsight.analyses.scoring.match import match_in
-from prsight.analyses.scoring.sets import Matched, match_study, score_set
-from prsight.analyses.scoring.sums import weighted_sums
+from prsight.analyses.scoring.overlap import builders_of
+from prsight.analyses.scoring.sets import Matched, match_study, score_run
 from prsight.endophenotype.settings import TrainingSettings
 from prsight.errors import InputError
 from prsight.genetics.match_report import DEFAULT_MIN_MATCH
-from prsight.genetics.published import alzheimer_variants
+from prsight.genetics.matching import FATE_NAMES, Fate
+from prsight.genetics.published import BUNDLED, alzheimer_variants
+from prsight.genetics.signatures import signature
 from prsight.genetics.weights import COLUMNS, Weights
 from prsight.progress import Progress, part, silent
+from prsight.readers.summary_statistics import passes
 from prsight.readers.weights import bundled_weights, read_weights
-from prsight.study.draft import Draft
-from prsight.study.scores import (
-    APOE_ALONE,
-    ML_PRS,
-    ScoreSet,
-    StoredSet,
-    save_scores,
-    score_sets,
-    set_table,
-    stage_scores,
-    trainable_names,
-)
+from prsight.study.records import CLUMP, COMPARE, TRAIN, WEIGHTS, Form, Run
+from prsight.study.runs import run_table, runs_of
+from prsight.study.saving import MAX_NAME_LENGTH, FinishedRun, save_runs
+from prsight.study.scores import APOE_ALONE, ML_PRS, trainable_names
 from prsight.study.store import Study, StudyLike, as_study
 
-__all__ = ["BUNDLED", "match_published", "refresh_scores", "score", "weighted_sums"]
-
-BUNDLED = "alzheimer"
-_MAX_NAME_LENGTH = 80
-_KINDS = ("published", "summary")
+_APPLIED = [FATE_NAMES[fate] for fate in (Fate.MATCHED, Fate.FLIPPED, Fate.APOE_GENOTYPE)]
 
 
 def score(
@@ -43,11 +34,14 @@ def score(
     name: str,
     min_match: float = DEFAULT_MIN_MATCH,
     replace: bool = False,
+    trained_in: StudyLike | None = None,
+    no_overlap: bool = False,
     progress: Progress = silent,
 ) -> Study:
     """Apply a weights file, or "alzheimer" for the bundled score, with and without the APOE region.
 
-    A file that the study matches less than `min_match` of, by both variants and weight, is refused.
+    A file that the study matches less than `min_match` of, by both variants and weight, is refused. So is
+    one that PRSight trained elsewhere, without the study it was `trained_in` or the word of `no_overlap`.
     """
     study, name = as_study(study), name.strip()
     if not 0 <= min_match <= 1:
@@ -56,11 +50,14 @@ def score(
     progress(0, "Reading weights")
     is_bundled = str(weights) == BUNDLED
     given = bundled_weights(study.build) if is_bundled else read_weights(weights, study.build)
+    roles = builders_of(study, given, trained_in, no_overlap)
     progress(0.3, "Matching variants")
-    matched = match_study(study, given)
-    scores = _scored(study, matched, name, min_match, part(progress, 0.5, 0.9), is_bundled=is_bundled)
+    settings = {"min_match": min_match, "bundled": is_bundled, "no_overlap": no_overlap}
+    finished = _scored(study, match_study(study, given), name, settings, part(progress, 0.5, 0.9))
+    if roles is not None:
+        finished = _with_builders(finished, roles, given)
     progress(0.9, "Saving")
-    return save_scores(study, scores)
+    return save_runs(study, finished)
 
 
 def match_published(study: Study) -> pd.DataFrame:
@@ -70,85 +67,70 @@ def match_published(study: Study) -> pd.DataFrame:
     return found.assign(**{column: pairs[column].to_numpy() for column in ("variant_index", "effect_is_alt")})
 
 
-def refresh_scores(draft: Draft) -> None:
-    """Within an import, apply earlier weights to the new data, and the bundled score if the study suits it.
+def bundled_run(study: Study) -> FinishedRun | None:
+    """Nobody asked for this one, so it has to match well even without APOE."""
+    matched = match_study(study, bundled_weights(study.build))
+    if not all(shares.reach(DEFAULT_MIN_MATCH) for shares in matched.report.shares().values()):
+        return None
+    return _scored(study, matched, BUNDLED, {"min_match": DEFAULT_MIN_MATCH, "bundled": True})
 
-    Weights that no longer match stay stored but hidden, with the reason in the fact `unscored`.
-    """
-    study = draft.preview()
-    stale = score_sets(study, stale=True)
-    every = [*stale, *score_sets(study)]
-    unscored = {}
-    for stored in every:
-        if stored.kind in _KINDS and (stored in stale or stored.details["people"] != _people_digest(study)):
-            try:
-                stage_scores(draft, _scored_again(study, stored), study)
-            except InputError as error:
-                unscored[stored.scores[0]] = str(error)
-    if not any(BUNDLED in stored.scores for stored in every):
-        matched = match_study(study, bundled_weights(study.build))
-        # Nobody asked for this one, so it has to match well even without APOE.
-        if all(shares.reach(DEFAULT_MIN_MATCH) for shares in matched.report.shares().values()):
-            stage_scores(draft, _scored(study, matched, BUNDLED, is_bundled=True), study)
-    draft.set_facts(unscored=unscored or None)
+
+def apply_again(study: Study, run: Run) -> FinishedRun:
+    """Weights that no longer match stay stored but hidden, with the reason."""
+    if run.settings["bundled"]:
+        weights = bundled_weights(study.build)
+    else:
+        log = pd.read_parquet(study.path / run.files["match_log"])
+        rows = log[log.columns.intersection(COLUMNS)].astype({"variant_id": "string[pyarrow]"})
+        weights = Weights(rows=rows, **run.details["source"])
+    try:
+        again = _scored(study, match_study(study, weights), run.name, dict(run.settings))
+    except InputError as error:
+        return FinishedRun(replace(run, unscored=str(error), applied_to=study.scoring_digest))
+    return replace(again, run=replace(again.run, files=run.files))
+
+
+def weight_rows(study: Study, run: Run, form: Form) -> tuple[pd.DataFrame, str | None]:
+    """The rows of the file that count in this form, and the build of their positions."""
+    log = run_table(study, run, "match_log")
+    rows = log[log["fate"].isin(_APPLIED) & (form.with_apoe | ~log["in_apoe_region"])]
+    if form.threshold:
+        rows = rows[passes(rows["neg_log10_p"].to_numpy(), form.threshold)]
+    return rows, run.details["source"]["build"]
 
 
 def _scored(
-    study: Study,
-    matched: Matched,
-    name: str,
-    min_match: float = DEFAULT_MIN_MATCH,
-    progress: Progress = silent,
-    *,
-    is_bundled: bool,
-) -> ScoreSet:
-    matched.report.require(min_match, study.facts["genotypes"]["n_variants"])
-    scores = score_set(study, matched, name, progress)
-    settings = {"min_match": min_match, "bundled": is_bundled, "people": _people_digest(study)}
+    study: Study, matched: Matched, name: str, settings: dict[str, float], progress: Progress = silent
+) -> FinishedRun:
+    matched.report.require(settings["min_match"], study.facts["genotypes"]["n_variants"])
+    return score_run(study, matched, name, settings, progress)
+
+
+def _with_builders(finished: FinishedRun, roles: pd.DataFrame, weights: Weights) -> FinishedRun:
+    run, rows = finished.run, weights.rows
+    said = f"{len(roles):,} people here helped to build these weights, and are left out of judging them."
+    known_by = signature(rows, rows.drop(columns="neg_log10_p", errors="ignore"))
     return replace(
-        scores, details={**scores.details, **settings}, roles=_roles(study, matched.report.weights)
+        finished,
+        run=replace(run, details={**run.details, "summary": [*run.details["summary"], said]}),
+        tables={**finished.tables, "roles": roles, "signature": known_by},
     )
-
-
-def _scored_again(study: Study, stored: StoredSet) -> ScoreSet:
-    details = stored.details
-    if details["bundled"]:
-        weights = bundled_weights(study.build)
-    else:
-        log = pd.read_parquet(study.path / stored.files["match_log"])
-        rows = log[log.columns.intersection(COLUMNS)].astype({"variant_id": "string[pyarrow]"})
-        weights = Weights(rows=rows, **details["source"])
-    matched = match_study(study, weights)
-    scores = _scored(study, matched, stored.scores[0], details["min_match"], is_bundled=details["bundled"])
-    return replace(scores, roles=set_table(study, stored.key, "roles")) if stored.is_fitted_here else scores
-
-
-def _roles(study: Study, weights: Weights) -> pd.DataFrame | None:
-    """A score exported from this very study is still judged only in the people who did not build it."""
-    for stored in [*score_sets(study), *score_sets(study, stale=True)]:
-        if stored.is_fitted_here and Path(stored.files["roles"]).stem == weights.trained_on:
-            return set_table(study, stored.key, "roles")
-    return None
-
-
-def _people_digest(study: Study) -> str:
-    """New visits can change participants' IDs and APOE genotypes while the genotypes stay as they were."""
-    return study.file("participants").stem
 
 
 def _check_name(study: Study, name: str, *, may_replace: bool) -> None:
     """Comes first, so that a clash wastes no work."""
-    if not name or len(name) > _MAX_NAME_LENGTH or not name.isprintable():
-        raise InputError(f"A score's name needs 1 to {_MAX_NAME_LENGTH} printable characters.")
-    if name in (APOE_ALONE, ML_PRS) or _training_would_make(study, name):
+    if not name or len(name) > MAX_NAME_LENGTH or not name.isprintable():
+        raise InputError(f"A score's name needs 1 to {MAX_NAME_LENGTH} printable characters.")
+    if name in (APOE_ALONE, ML_PRS, TRAIN, COMPARE) or _training_would_make(study, name):
         raise InputError(f"The name '{name}' is kept for one of the study's own scores. Choose another name.")
-    for stored in score_sets(study):
-        taken = f"The study already has a score named '{name}'. Choose another name"
-        if name in stored.scores and stored.kind not in _KINDS:
-            raise InputError(f"{taken}.")
-        # Replacing the bundled score loses nothing: it can always be made again.
-        if name in stored.scores and not (may_replace or stored.details["bundled"]):
-            raise InputError(f"{taken}, or use --replace.")
+    for run in runs_of(study):
+        if name in (run.name, *run.scores):
+            taken = f"The study already has a {'score' if name in run.scores else 'run'} named '{name}'."
+            if run.method not in (WEIGHTS, CLUMP):
+                raise InputError(f"{taken} Choose another name.")
+            # Replacing the bundled score loses nothing: it can always be made again.
+            if not (may_replace or run.settings["bundled"] or run.unscored):
+                raise InputError(f"{taken} Choose another name, or use --replace.")
 
 
 def _training_would_make(study: Study, name: str) -> bool:

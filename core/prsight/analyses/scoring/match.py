@@ -15,8 +15,9 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from prsight.errors import NotApplicable
+from prsight.genetics.builds import HUMAN_BUILDS
 from prsight.genetics.matching import Match, match_weights
-from prsight.genetics.weights import Weights
+from prsight.genetics.weights import Weights, alt_alleles
 from prsight.parallel import map_tasks
 from prsight.study.store import Study
 
@@ -99,3 +100,15 @@ def _equal_keys(ordered: NDArray[np.int64], keys: NDArray[np.int64]) -> tuple[ND
     counts = keys.searchsorted(ordered[within], "right") - first
     run_starts = np.cumsum(counts) - counts
     return within.repeat(counts), order[np.repeat(first - run_starts, counts) + np.arange(counts.sum())]
+
+
+def locate(study: Study, variants: pd.DataFrame, build: str | None) -> pd.DataFrame:
+    """Those of another set's variants that the study has: variant_index and same_alt, by their own index."""
+    found = pd.DataFrame({"at": [], "variant_index": [], "effect_is_alt": []})
+    if len(variants):
+        found = match_in(study, alt_alleles(variants, build if build in HUMAN_BUILDS else None)).applied()
+    columns = {
+        "variant_index": found["variant_index"].to_numpy(np.int64),
+        "same_alt": found["effect_is_alt"].to_numpy(bool),
+    }
+    return pd.DataFrame(columns, variants.index[found["at"].to_numpy(np.intp)])

@@ -1,4 +1,4 @@
-"""From weights to a set of scores ready to store: match, clump, sum."""
+"""From weights to a run that is ready to store: match, clump, sum."""
 
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -16,7 +16,9 @@ from prsight.labels import format_threshold
 from prsight.progress import Progress, part
 from prsight.readers.summary_statistics import passes
 from prsight.schema import THRESHOLDS
-from prsight.study.scores import Form, ScoreSet
+from prsight.study.records import CLUMP, WEIGHTS, Form, Run, run_key
+from prsight.study.runs import provenance
+from prsight.study.saving import FinishedRun
 from prsight.study.store import Study
 
 Members = dict[Form, np.ndarray]  # for each form of a score, which rows of the file belong to it
@@ -34,7 +36,9 @@ def match_study(study: Study, weights: Weights) -> Matched:
     return Matched(report_match(weights, match, study.build), from_apoe)
 
 
-def score_set(study: Study, matched: Matched, name: str, progress: Progress) -> ScoreSet:
+def score_run(
+    study: Study, matched: Matched, name: str, settings: dict[str, Any], progress: Progress
+) -> FinishedRun:
     report = matched.report
     weights = report.weights
     if weights.is_summary:
@@ -44,14 +48,17 @@ def score_set(study: Study, matched: Matched, name: str, progress: Progress) -> 
     members = _members(report, name)
     raw = _raw_scores(study, terms, matched.from_apoe, members, part(progress, 0.1, 1))
     chosen = _default_threshold(members, terms) if weights.is_summary else None
-    return ScoreSet(
-        key=f"published:{name}",
-        kind="summary" if weights.is_summary else "published",
-        raw=raw,
+    run = Run(
+        key=run_key(WEIGHTS, name),
+        name=name,
+        method=CLUMP if weights.is_summary else WEIGHTS,
+        settings=settings,
         chosen_threshold=chosen,
-        tables={"match_log": report.log(), "weights": _weights_table(terms, members)},
+        gwas_sources=(name,),
         details=_details(report, chosen),
+        **provenance(study),
     )
+    return FinishedRun(run, raw, {"match_log": report.log(), "weights": _weights_table(terms, members)})
 
 
 def _genotyped(study: Study) -> pd.DataFrame:

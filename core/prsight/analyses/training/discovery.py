@@ -6,22 +6,25 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from prsight.analyses.sample import select_sample
+from prsight.analyses.selection import Selection, people_by_id
 from prsight.analyses.split import first_complete_visits, study_split
+from prsight.covariates import Covariates
 from prsight.endophenotype.components import WEAK_AGREEMENT, Components, fit_components
 from prsight.endophenotype.markers import prepare_measure
 from prsight.endophenotype.sample import DiscoverySample
 from prsight.endophenotype.settings import TrainingSettings
-from prsight.endophenotype.split import families_can_be_kept
 from prsight.errors import InputError, NotApplicable
+from prsight.exclusions import Rule
 from prsight.genetics.apoe import APOE_SNPS, allele_counts, alt_marks_haplotype
 from prsight.labels import about
+from prsight.schema import is_pc
+from prsight.study.columns import GENOTYPES, person_column, visit_column
 from prsight.study.genotypes import read_dosages
 from prsight.study.store import Study, quote
 
 LEAST_TRAINING = 40
 LEAST_VALIDATION = 10
-COVARIATES = ("age", "sex", "education")
-SCAN_PCS = ("pc1", "pc2")
 
 
 @lru_cache(maxsize=4)
@@ -40,46 +43,72 @@ def roles_of(study: Study, settings: TrainingSettings) -> pd.DataFrame:
 
 @lru_cache(maxsize=2)
 def discovery_sample(study: Study, settings: TrainingSettings) -> DiscoverySample:
-    roles = roles_of(study, settings).set_index("participant_id")
-    roles = roles[roles["complete"] & (roles["split"] != "test")]
-    people = study.participants.set_index("participant_id").loc[roles.index]
+    return sample_in_roles(study, settings, roles_of(study, settings))
+
+
+def sample_in_roles(study: Study, settings: TrainingSettings, roles: pd.DataFrame) -> DiscoverySample:
+    roles = roles.set_index("participant_id")
+    people, families = _builders(study, roles[roles["complete"]])
+    roles = roles.loc[people.index]
     visits = first_complete_visits(study, settings.markers).set_index("participant_id").loc[roles.index]
-    scanned = roles["fitted"].to_numpy()
+    people, scanned = people.assign(age=visits["age"]), roles["fitted"].to_numpy()
 
     prepared = {marker.measure: prepare_measure(visits, marker, scanned) for marker in settings.markers}
     measures = pd.DataFrame({name: measure.values for name, measure in prepared.items()})
-    covariates, notes = filled_covariates(people.assign(age=visits["age"]), scanned)
-    components = fit_components(measures, covariates.to_numpy(), scanned, settings.markers, settings.domains)
+    terms = settings.adjustment.matrix(people, scanned)
+    components = fit_components(measures, terms.to_numpy(), scanned, settings.markers, settings.domains)
+    notes = _covariate_notes(settings.adjustment, people, terms)
     notes += [note for measure in prepared.values() for note in measure.notes] + _weak_notes(components)
-    pcs = [name for name in covariates if name in SCAN_PCS]
+
+    pcs = [name for name in terms if is_pc(name)]
     return DiscoverySample(
         samples=people["sample_index"].to_numpy(np.int64),
-        families=(people["family"] if families_can_be_kept(people["family"]) else people.index).factorize()[
-            0
-        ],
+        families=families,
         training=(roles["split"] == "training").to_numpy(),
         scanned=scanned,
         components=components,
-        covariates=covariates.drop(columns=pcs),
-        pcs=covariates[pcs],
+        covariates=terms.drop(columns=pcs),
+        pcs=terms[pcs],
         apoe=apoe_alleles(study, people, people.index[scanned]),
         notes=tuple(notes),
     )
 
 
-def filled_covariates(people: pd.DataFrame, fitted: NDArray[np.bool_]) -> tuple[pd.DataFrame, list[str]]:
-    """Age, sex, education and two PCs, with gaps at the `fitted` rows' mean, and notes on what is lacking."""
-    frame = people.reindex(columns=[*COVARIATES, *SCAN_PCS])
-    frame = frame.assign(sex=frame["sex"].map({"male": 1.0, "female": 0.0})).astype(float)
-    varies = frame[fitted].nunique() > 1
+def _builders(study: Study, complete: pd.DataFrame) -> tuple[pd.DataFrame, NDArray[np.int64]]:
+    """The training and validation people by ID, and their families. Each set is a sample of its own."""
+    ids, parts = people_by_id(study).index, []
+    for number, split in enumerate(("training", "validation")):
+        outside = Rule(f"outside the {split} set", ~ids.isin(complete.index[complete["split"] == split]))
+        sample = select_sample(study, Selection(), rules=[outside])
+        parts.append(sample.people.assign(family=2 * sample.families + number))
+    people = pd.concat(parts).sort_index()
+    return people, people["family"].to_numpy(np.int64)
+
+
+def inputs_of(settings: TrainingSettings) -> list[str]:
+    """The columns that training reads. A visit's age counts with each of its measures."""
+    adjustment = settings.adjustment.without("age")
+    of_people = (
+        "sample_index",
+        "family",
+        "baseline_diagnosis",
+        "apoe",
+        *adjustment.columns,
+        *adjustment.pc_columns,
+    )
+    measures = [name for marker in settings.markers for name in (marker.measure, marker.adjust_for) if name]
+    return [GENOTYPES, *map(visit_column, measures), *map(person_column, of_people)]
+
+
+def _covariate_notes(adjustment: Covariates, people: pd.DataFrame, terms: pd.DataFrame) -> list[str]:
+    wanted = [*adjustment.without("cohort").columns, *adjustment.pc_columns]
     notes = []
-    if lacking := [name.replace("pc", "PC") for name in frame.columns[~varies]]:
+    if lacking := [name.replace("pc", "PC") for name in wanted if name not in terms]:
         notes.append(f"Not adjusted for {', '.join(lacking)}: missing from the study, or the same for all.")
-    frame = frame.loc[:, varies]
-    for name, gaps in frame.isna().sum().items():
+    for name, gaps in people[[name for name in terms if name in people]].isna().sum().items():
         if gaps:
             notes.append(f"Missing {name} was set to the mean for {about(gaps)} people.")
-    return frame.fillna(frame[fitted].mean()), notes
+    return notes
 
 
 def apoe_variants(study: Study) -> pd.DataFrame:

@@ -49,7 +49,7 @@ def _fit_problem(study: Study, settings: TrainingSettings, problem: DomainThresh
     return fit_threshold(study, settings, *problem)
 
 
-@cached(version=1, scores=False, durable=True)
+@cached(scores=False, durable=True)
 def fit_threshold(study: Study, settings: TrainingSettings, domain: str, threshold: float) -> ThresholdFit:
     sample = discovery_sample(study, settings.for_scan())
     leads = _leads_at(_stored_scan(study, settings.for_scan()), domain, threshold)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from prsight.analyses.training.discovery import COVARIATES, SCAN_PCS, roles_of
+from prsight.analyses.training.discovery import roles_of
 from prsight.endophenotype.power import GENOME_WIDE, scan_outlook
 from prsight.endophenotype.settings import TrainingSettings
 from prsight.study.results import cached
@@ -27,13 +27,15 @@ def plan_training(study: Study, settings: TrainingSettings) -> Plan:
     n_scanned, n_variants = int(roles["fitted"].sum()), common_variants(study, settings.min_maf)
     is_test = (roles["split"] == "test") & study.participants["sample_index"].notna()
     thresholds = sorted({GENOME_WIDE, *settings.thresholds})
-    outlook = scan_outlook(n_scanned, len(COVARIATES) + len(SCAN_PCS), n_variants, thresholds)
+    outlook = scan_outlook(
+        n_scanned, len(settings.covariates) + settings.adjustment.pcs, n_variants, thresholds
+    )
     return Plan(
         n_scanned, int(sizes["training"]), int(sizes["validation"]), int(is_test.sum()), n_variants, outlook
     )
 
 
-@cached(version=1, scores=False)
+@cached(scores=False)
 def common_variants(study: Study, min_maf: float) -> int:
     """By the whole study's frequencies; the scan goes by its own people's, so its count differs a little."""
     common = (

@@ -6,34 +6,38 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from prsight.analyses.selection import people_by_id
 from prsight.analyses.training.fitting import DomainThreshold, ThresholdFit
 from prsight.analyses.training.scanning import Scan
+from prsight.covariates import term_names
 from prsight.endophenotype.sample import DiscoverySample
 from prsight.endophenotype.settings import TrainingSettings
-from prsight.endophenotype.split import SPLITS, families_can_be_kept
+from prsight.endophenotype.split import SPLITS
+from prsight.genetics.families import parted_pairs
+from prsight.labels import about
 from prsight.study.store import Study
 
 
 def run_details(
     study: Study, settings: TrainingSettings, roles: pd.DataFrame, sample: DiscoverySample, scan: Scan
 ) -> dict[str, Any]:
-    """Every setting used, and the facts of the run that a methods section states."""
-    families_kept = families_can_be_kept(study.participants["family"])
+    """The facts of the run that its pages and a methods section state."""
     notes = list(sample.notes)
-    if not families_kept:
+    if parted := parted_pairs(people_by_id(study)["family"], study.table("kin")):
         notes.append(
-            "One family holds over a tenth of the cohort, so people were split at random, "
-            "and results measure prediction within families."
+            f"A family too large to keep on one side was cut, which parted {about(parted)} related pairs."
         )
     return {
-        **settings.as_options(),
+        "build": study.build,
+        "apoe_variants": study.facts["genotypes"].get("apoe_variants", {}),
+        "parted_pairs": parted,
         "domains": list(settings.domains),
         "people": {name: int((roles["split"] == name).sum()) for name in SPLITS},
         "n_training": int(sample.training.sum()),
         "n_validation": int((~sample.training).sum()),
         "n_scanned": int(sample.scanned.sum()),
-        "families_kept": families_kept,
-        "covariates": list(sample.covariates.columns),
+        "families_kept": True,
+        "covariates": term_names(sample.covariates.columns),
         "scan_pcs": sample.pcs.shape[1],
         "apoe_alleles": list(sample.apoe.columns),
         "n_variants": scan.n_variants,

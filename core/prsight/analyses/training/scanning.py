@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from prsight.analyses.training.discovery import apoe_variants, discovery_sample
+from prsight.endophenotype.sample import DiscoverySample
 from prsight.endophenotype.settings import TrainingSettings
 from prsight.errors import InputError, NotApplicable
 from prsight.genetics import scan_summary
@@ -52,34 +53,31 @@ class Scan:
     n_passed: int
 
 
-def scan_model(study: Study, settings: TrainingSettings) -> ScanModel:
-    sample = discovery_sample(study, settings)
+def scan_model(sample: DiscoverySample) -> ScanModel:
     rows = sample.scanned
     covariates = np.hstack([sample.covariates.to_numpy(float), sample.pcs.to_numpy(float)])
     return ScanModel.of(sample.samples[rows], sample.components.values.to_numpy()[rows], covariates[rows])
 
 
-def scan_blocks(study: Study, settings: TrainingSettings) -> Iterator[tuple[range, Associations]]:
+def scan_blocks(study: Study, model: ScanModel, least_maf: float) -> Iterator[tuple[range, Associations]]:
     """Every block's results, in file order. The two APOE SNPs are exempt from the filters."""
     passed = study.query("SELECT qc = 'pass' FROM variants").iloc[:, 0].to_numpy(bool)
-    min_maf = np.where(passed, settings.min_maf, np.inf)
+    min_maf = np.where(passed, least_maf, np.inf)
     min_maf[apoe_variants(study)["variant_index"].to_numpy(np.int64)] = 0
     blocks = block_ranges(study)
     tasks = ((block, min_maf[block.start : block.stop]) for block in blocks)
-    yield from zip(
-        blocks, map_tasks(partial(_scan_block, study, scan_model(study, settings)), tasks), strict=True
-    )
+    yield from zip(blocks, map_tasks(partial(_scan_block, study, model), tasks), strict=True)
 
 
 def _scan_block(study: Study, model: ScanModel, task: tuple[range, NDArray[np.float64]]) -> Associations:
     return scan(read_block(study, task[0]), model, task[1])
 
 
-@cached(version=1, scores=False, durable=True)
+@cached(scores=False, durable=True)
 def scan_and_clump(study: Study, settings: TrainingSettings, progress: Progress = silent) -> Scan:
     n_variants = block_ranges(study)[-1].stop
     abs_t = np.empty((len(settings.domains), n_variants), dtype=np.float32)
-    for block, found in scan_blocks(study, settings):
+    for block, found in scan_blocks(study, scan_model(discovery_sample(study, settings)), settings.min_maf):
         abs_t[:, block.start : block.stop] = np.abs(found.beta / found.se)
         progress(0.8 * block.stop / n_variants, f"Scanned {block.stop:,} of {n_variants:,} variants")
     if np.isnan(abs_t[0]).all():
@@ -115,7 +113,7 @@ def _layout(study: Study) -> tuple[pd.DataFrame, pd.DataFrame]:
 def _summarise(
     study: Study, settings: TrainingSettings, chromosomes: pd.DataFrame, places: pd.DataFrame, abs_t: Singles
 ) -> ComponentScan:
-    model = scan_model(study, settings)
+    model = scan_model(discovery_sample(study, settings))
     freedom = model.degrees_of_freedom
     ascending = np.sort(abs_t)[: np.count_nonzero(~np.isnan(abs_t))]
     shown = np.union1d(

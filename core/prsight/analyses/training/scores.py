@@ -13,7 +13,7 @@ from prsight.endophenotype.assembly import DomainJudge, DomainScore, Mixture, mi
 from prsight.endophenotype.sample import DiscoverySample
 from prsight.endophenotype.settings import TrainingSettings
 from prsight.genetics.association import Doubles
-from prsight.study.scores import Form
+from prsight.study.records import Form, score_of
 from prsight.study.store import Study
 
 
@@ -27,6 +27,7 @@ class TrainedScores:
 
 def assemble(
     study: Study,
+    run_name: str,
     settings: TrainingSettings,
     sample: DiscoverySample,
     fits: Mapping[DomainThreshold, ThresholdFit],
@@ -38,7 +39,7 @@ def assemble(
     calibrated, performance = _calibrate(settings, sample, fits, snp_sums)
 
     mixtures = {
-        Form(name, threshold, with_apoe): mix(calibrated[threshold], domains, with_apoe)
+        Form(score_of(run_name, name), threshold, with_apoe): mix(calibrated[threshold], domains, with_apoe)
         for name, domains in settings.scores_and_domains()
         for threshold in settings.thresholds
         for with_apoe in (True, False)

@@ -8,9 +8,10 @@ import pandas as pd
 
 from prsight.analyses.ratios import compared_scores, scores_on_offer, usable_scores
 from prsight.analyses.selection import Selection
+from prsight.analyses.trajectories.measured import Followed, Measured
 from prsight.analyses.trajectories.repeated import GRID_MEASURES, followed_measures, require_measure
-from prsight.analyses.trajectories.sample import Measured, TrajectorySample, trajectory_sample
 from prsight.errors import InputError, NotEstimable
+from prsight.exclusions import Note, with_notes
 from prsight.outcomes.trajectories import false_discovery_rates
 from prsight.parallel import map_tasks
 from prsight.study.results import cached
@@ -36,17 +37,16 @@ class TrajectoryGrid:
     scores_tested: int
     score_unit: str
     adjusted_for: str
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 def trajectory_table(study: Study, selection: Selection, measure: str | None = None) -> pd.DataFrame:
     """Level and slope effects: of the selected score or, with none selected, of all and of APOE alone."""
-    names = (selection.score,) if selection.score else None
+    names = selection.named_scores or None
     grid = trajectory_grid(study, selection, names, measure)
     # A false discovery rate belongs to the whole grid; over a few picked rows it would flatter them.
-    table = grid.table.assign(p_fdr=float("nan")) if names or measure else grid.table.copy()
-    table.attrs["notes"] = grid.notes
-    return table
+    table = grid.table.assign(p_fdr=float("nan")) if names or measure else grid.table
+    return with_notes(table, grid.notes)
 
 
 def trajectory_grid(
@@ -59,11 +59,11 @@ def trajectory_grid(
     return _grid(study, replace(selection, score=None), names or compared_scores(study, selection), measures)
 
 
-@cached(version=1)
+@cached()
 def _grid(study: Study, selection: Selection, names: tuple[str, ...], measures: list[str]) -> TrajectoryGrid:
     usable, problems = usable_scores(study, selection, names)
-    sample = trajectory_sample(study, selection, usable)
-    by_measure = list(map_tasks(partial(_measure_rows, sample, names, problems), measures))
+    followed = Followed.of(study, selection, usable)
+    by_measure = list(map_tasks(partial(_measure_rows, followed, names, problems), measures))
     table = pd.DataFrame([row for rows, _ in by_measure for row in rows], columns=_COLUMNS)
     if table["problem"].all():
         raise NotEstimable(table["problem"].iloc[0])
@@ -71,16 +71,16 @@ def _grid(study: Study, selection: Selection, names: tuple[str, ...], measures: 
     table["p_bonferroni"] = (scores_tested * table["p"]).clip(upper=1)
     table["p_fdr"] = table.groupby("term")["p"].transform(lambda p: false_discovery_rates(p.to_numpy()))
     table[["n", "visits"]] = table[["n", "visits"]].astype("Int64")
-    notes = (*sample.notes, *(note for _, notes in by_measure for note in notes))
-    return TrajectoryGrid(table, scores_tested, sample.score_unit, sample.adjusted_for, notes)
+    notes = (*followed.sample.notes, *(note for _, notes in by_measure for note in notes))
+    return TrajectoryGrid(table, scores_tested, followed.sample.unit, followed.adjusted_for, notes)
 
 
 def _measure_rows(
-    sample: TrajectorySample, names: tuple[str, ...], problems: dict[str, str], measure: str
+    followed: Followed, names: tuple[str, ...], problems: dict[str, str], measure: str
 ) -> tuple[list[Row], tuple[str, ...]]:
     """The failure of one measure or one score costs only its own rows."""
     try:
-        measured = sample.measured(measure)
+        measured = followed.measured(measure)
     except (NotEstimable, InputError) as error:
         return [row for name in names for row in _blank_rows(name, measure, str(error))], ()
     rows = []
@@ -88,7 +88,7 @@ def _measure_rows(
         if name in problems:
             rows += _blank_rows(name, measure, problems[name])
         else:
-            rows += _score_rows(sample, measured, name)
+            rows += _score_rows(followed, measured, name)
     return rows, measured.notes
 
 
@@ -98,10 +98,10 @@ def _blank_rows(name: str, measure: str, problem: str) -> list[Row]:
     ]
 
 
-def _score_rows(sample: TrajectorySample, measured: Measured, name: str) -> list[Row]:
+def _score_rows(followed: Followed, measured: Measured, name: str) -> list[Row]:
     scale, courses = measured.scale, measured.courses
     try:
-        fit = measured.model.fit(sample.scores[name][measured.rows])
+        fit = measured.model.fit(followed.sample.score(name)[measured.rows])
     except NotEstimable as error:
         return _blank_rows(name, scale.measure, str(error))
     both = {

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from prsight.analyses.selection import Selection, selected_score
+from prsight.analyses.trajectories.measured import Followed, Measured
 from prsight.analyses.trajectories.repeated import Scale, observations, require_measure
-from prsight.analyses.trajectories.sample import Measured, TrajectorySample, trajectory_sample
+from prsight.exclusions import Exclusion, Note
 from prsight.outcomes.trajectories import TrajectoryFit
 from prsight.study.results import cached
 from prsight.study.store import Study
@@ -31,20 +32,23 @@ class GroupTrajectories:
     visits: int
     score_unit: str
     adjusted_for: str
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
-@cached(version=1)
+@cached()
 def group_trajectories(study: Study, selection: Selection, measure: str) -> GroupTrajectories:
     require_measure(study, measure)
     name = selected_score(study, selection)
-    sample = trajectory_sample(study, selection, [name])
-    measured = sample.measured(measure)
-    people = pd.DataFrame({"score": sample.scores[name], "group": sample.groups[name]}).iloc[measured.rows]
+    followed = Followed.of(study, selection, [name])
+    measured = followed.measured(measure)
+    people = pd.DataFrame({"score": followed.sample.score(name), "group": followed.sample.thirds(name)}).iloc[
+        measured.rows
+    ]
     fit = measured.model.fit(people["score"].to_numpy())
     groups = people.groupby("group")["score"].agg(people="size", mean_score="mean")
-    visits = _visits(sample, measured, name)
+    visits = _visits(followed, measured, name)
     years = max(1, int(np.ceil(visits.loc[visits["time"] > 0, "time"].quantile(_SHARE_OF_VISITS_DRAWN))))
+    unmeasured = len(followed.sample) - len(people)
     return GroupTrajectories(
         score=name,
         scale=measured.scale,
@@ -54,21 +58,25 @@ def group_trajectories(study: Study, selection: Selection, measure: str) -> Grou
         years=years,
         people=len(people),
         visits=len(visits),
-        score_unit=sample.score_unit,
-        adjusted_for=sample.adjusted_for,
-        notes=(*sample.notes, *measured.notes),
+        score_unit=followed.sample.unit,
+        adjusted_for=followed.adjusted_for,
+        notes=(
+            *followed.sample.notes,
+            *measured.notes,
+            *([Exclusion("without this measure", unmeasured)] if unmeasured else []),
+        ),
     )
 
 
-def _visits(sample: TrajectorySample, measured: Measured, name: str) -> pd.DataFrame:
-    seen = observations(sample.study, measured.scale.measure, sample.protocol.measures_keep_units)
-    row = sample.row_of[seen.person]
+def _visits(followed: Followed, measured: Measured, name: str) -> pd.DataFrame:
+    seen = observations(followed.study, measured.scale.measure, followed.protocol.measures_keep_units)
+    row = followed.row_of[seen.person]
     included = row >= 0
     first_age = np.repeat(measured.courses.first_age, measured.courses.visits.astype(int))
     return pd.DataFrame(
         {
             "person": row[included],
-            "group": sample.groups[name][row[included]],
+            "group": followed.sample.thirds(name)[row[included]],
             "time": seen.age[included] - first_age,
             "value": seen.value[included],
         }

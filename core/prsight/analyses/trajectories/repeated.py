@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
+from prsight.analyses.selection import people_by_id
 from prsight.endophenotype.markers import needed_columns, prepare_measure
 from prsight.errors import InputError, NotApplicable
 from prsight.labels import measure_unit
@@ -111,10 +111,5 @@ def _visits(study: Study) -> tuple[NDArray[np.intp], Values]:
     """Each visit's row of `study.participants`, and its age."""
     visits = study.query("SELECT visit = 0 AS is_first, age FROM visits")
     with_visits = study.query("SELECT participant_id FROM visits WHERE visit = 0")["participant_id"]
-    rows = participant_ids(study).get_indexer(with_visits)
+    rows = people_by_id(study).index.get_indexer(with_visits)
     return rows[visits["is_first"].to_numpy().cumsum() - 1], visits["age"].to_numpy(float)
-
-
-@lru_cache(maxsize=2)
-def participant_ids(study: Study) -> pd.Index:
-    return pd.Index(study.query("SELECT participant_id FROM participants")["participant_id"])

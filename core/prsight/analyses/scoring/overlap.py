@@ -1,0 +1,49 @@
+"""Who in a study built the weights in a file, so that they are never judged in those people."""
+
+import pandas as pd
+
+from prsight.analyses.builders import merged_roles
+from prsight.analyses.scoring.identity import same_people
+from prsight.errors import InputError
+from prsight.genetics.signatures import is_among, leading_rows
+from prsight.genetics.weights import Weights
+from prsight.study.store import Study, StudyLike, as_study, parquet_source
+
+
+def builders_of(
+    study: Study, weights: Weights, trained_in: StudyLike | None, no_overlap: bool
+) -> pd.DataFrame | None:
+    """Their roles, or None where nobody here did. What the study itself remembers cannot be waived."""
+    if trained_in is not None and no_overlap:
+        raise InputError("Give --trained-in or --no-overlap, not both.")
+    roles = _remembered(study, weights)
+    if trained_in is not None:
+        source = as_study(trained_in)
+        if not (theirs := _remembered(source, weights)):
+            raise InputError(f"The study at {source.path} did not train the weights in {weights.file}.")
+        roles.append(carried_roles(source, merged_roles(theirs), study))
+    elif weights.is_trained and not (roles or no_overlap):
+        raise InputError(
+            f"{weights.file} was trained by PRSight in another study, and would look far too good in the "
+            "people who built it. Name that study with --trained-in, so that they are left out; or, if none "
+            "of them or their relatives is here, add --no-overlap."
+        )
+    return merged if roles and len(merged := merged_roles(roles)) else None
+
+
+def carried_roles(source: Study, roles: pd.DataFrame, target: Study) -> pd.DataFrame:
+    """The builders who are in the target, under its IDs."""
+    roles = roles[roles["split"] != "test"]
+    found = same_people(source, roles["participant_id"], target)
+    carried = roles.merge(found, left_on="participant_id", right_on="source_id")
+    return carried.assign(participant_id=carried["target_id"])[roles.columns]
+
+
+def _remembered(study: Study, weights: Weights) -> list[pd.DataFrame]:
+    def read(file: str) -> pd.DataFrame:
+        return study.query(f"SELECT * FROM {parquet_source(study.path / file)}")
+
+    if not (entries := study.manifest["builders"].values()):
+        return []
+    leading = leading_rows(weights.rows)
+    return [read(entry["roles"]) for entry in entries if is_among(leading, read(entry["signature"]))]

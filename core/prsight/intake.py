@@ -1,0 +1,55 @@
+"""Making a study from files, or adding to one. Either all of an import happens, or none of it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from prsight.importing.study import File, stage_import
+from prsight.progress import Progress, silent
+from prsight.study.draft import Draft
+from prsight.study.store import Study
+
+
+def import_study(
+    path: str | Path,
+    *,
+    phenotypes: File | Sequence[File] = (),
+    genotypes: File | Sequence[File] = (),
+    scores: File | Sequence[File] = (),
+    build: str | None = None,
+    map: File | None = None,
+    kinship: File | None = None,
+    gwas_members: File | None = None,
+    name: str | None = None,
+    simulated: dict[str, Any] | None = None,
+    replace: bool = False,
+    progress: Progress = silent,
+) -> Study:
+    """Add the given parts to the study at `path`, making it if need be.
+
+    A part that the study already has is replaced only with `replace`. Importing the same files again
+    changes nothing.
+    """
+    with Draft(path) as draft:
+        stage_import(
+            draft,
+            phenotypes=phenotypes,
+            genotypes=genotypes,
+            scores=scores,
+            build=build,
+            map=map,
+            kinship=kinship,
+            gwas_members=gwas_members,
+            simulated=simulated,
+            replace=replace,
+            progress=progress,
+        )
+        draft.set_facts(
+            name=name or draft.base.facts.get("name"), simulated=simulated or draft.base.simulated
+        )
+        if draft.preview().has("genotypes"):
+            from prsight.analyses.rescoring import rescore
+
+            progress(0.9, "Applying the scores")
+            rescore(draft)
+    return draft.study

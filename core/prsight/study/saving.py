@@ -1,0 +1,96 @@
+"""Storing finished runs: all that one command made, or nothing."""
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from prsight.errors import InputError
+from prsight.labels import RUN_SEPARATOR
+from prsight.study.draft import Draft
+from prsight.study.records import COMMANDS, COMPARE, TRAIN, Form, Run
+from prsight.study.runs import runs_of
+from prsight.study.scores import APOE_ALONE
+from prsight.study.store import Study
+
+MAX_NAME_LENGTH = 80
+
+
+@dataclass(frozen=True)
+class FinishedRun:
+    """A run with the tables that are new; those already in its `files` stay.
+
+    The table `roles` (participant_id, split, fitted) says who built its scores. With a `signature` too, the
+    study remembers them even after the run has gone.
+    """
+
+    run: Run
+    raw: Mapping[Form, pd.Series] = field(default_factory=dict)  # indexed by participant ID
+    tables: Mapping[str, pd.DataFrame | pa.Table] = field(default_factory=dict)
+
+
+def stage_run(draft: Draft, finished: FinishedRun, made_from: Study | None = None) -> None:
+    """`made_from` is the snapshot that it was computed on; by default the draft itself."""
+    study, run, tables = made_from or draft.preview(), finished.run, dict(finished.tables)
+    if finished.raw:
+        run = replace(run, forms=tuple(finished.raw), applied_to=study.scoring_digest)
+        tables["values"] = _long_values(finished.raw, run.protocol)
+        _check_scores_are_new(study, run)
+    with ThreadPoolExecutor() as threads:
+        files = dict(zip(tables, threads.map(draft.stage_frame, tables.values()), strict=True))
+    if signature := files.pop("signature", None):
+        draft.remember_builders(signature, files["roles"])
+    draft.put_run(run.key, replace(run, files={**run.files, **files}))
+
+
+def save_runs(study: Study, *finished: FinishedRun, removing: tuple[str, ...] = ()) -> Study:
+    with Draft(study.path) as draft:
+        for key in removing:
+            draft.put_run(key, None)
+        for each in finished:
+            stage_run(draft, each, study)
+    return draft.study
+
+
+def run_name(study: Study, given: str | None, command: str) -> str:
+    """The name for a run of `train` or `compare`. Checked first, so that a clash wastes no work."""
+    name = command if given is None else given.strip()
+    if not name or len(name) > MAX_NAME_LENGTH or not name.isprintable() or {RUN_SEPARATOR, "/"} & set(name):
+        raise InputError(f"A run's name needs 1 to {MAX_NAME_LENGTH} printable characters, without : or /.")
+    if name != command and name in (TRAIN, COMPARE):
+        raise InputError(f"The name '{name}' is kept for that command's run without a name. Choose another.")
+    if name != command and any(name in run.scores for run in runs_of(study)):
+        raise InputError(f"The study has a score named '{name}'. Choose another name for the run.")
+    return name
+
+
+def _check_scores_are_new(study: Study, run: Run) -> None:
+    taken = {APOE_ALONE}
+    for other in runs_of(study):
+        shown_together = None in (other.protocol, run.protocol) or other.protocol == run.protocol
+        if other.key != run.key and shown_together:
+            taken.update(other.scores)
+            if other.is_named and COMMANDS[other.method] in (TRAIN, COMPARE):
+                taken.add(other.name)
+    for name in taken.intersection(run.scores):
+        raise InputError(f"The study already has a score or a run named '{name}'. Choose another name.")
+
+
+def _long_values(raw: Mapping[Form, pd.Series], protocol: str | None) -> pd.DataFrame:
+    columns = [values.dropna() for values in raw.values()]
+    form_of_row = np.repeat(np.arange(len(columns)), [len(values) for values in columns])
+    forms = pd.DataFrame(
+        {
+            "score": pd.Categorical([form.score for form in raw]),
+            "protocol": pd.Series([protocol] * len(columns), dtype="string").astype("category"),
+            "threshold": np.array([form.threshold for form in raw], dtype=float),
+            "with_apoe": [form.with_apoe for form in raw],
+        }
+    )
+    long = forms.iloc[form_of_row].reset_index(drop=True)
+    long.insert(0, "participant_id", np.concatenate([values.index.to_numpy(object) for values in columns]))
+    long["raw"] = np.concatenate([values.to_numpy(float) for values in columns])
+    return long
