@@ -5,6 +5,8 @@ import zlib
 
 import plotly.graph_objects as go
 
+from prsight.labels import split_score_name
+
 BLUE, ORANGE, GREEN, VERMILION = "#2183C4", "#E69F00", "#009E73", "#D55E00"
 PURPLE, SKY, INDIGO, OLIVE, WINE = "#CC79A7", "#56B4E9", "#7468D4", "#999933", "#B0457F"
 NEUTRAL = "#8A919C"
@@ -37,7 +39,7 @@ _SCORE_COLOURS = {
 
 def score_colour(name: str) -> str:
     """A score's colour depends on its name alone, so it is the same on every page."""
-    return _SCORE_COLOURS.get(name) or PALETTE[zlib.crc32(name.encode()) % len(PALETTE)]
+    return _SCORE_COLOURS.get(split_score_name(name)[1]) or PALETTE[zlib.crc32(name.encode()) % len(PALETTE)]
 
 
 def translucent(colour: str, alpha: float = 0.18) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import pandas as pd
 import streamlit as st
 
 import prsight
@@ -12,7 +13,7 @@ from prsight.analyses.outcome import outcome_name
 from prsight.analyses.training.results import TrainedRun
 from prsight.errors import PRSightError
 from prsight.labels import domain_label, listed, score_label
-from prsight.study.records import COMPARE, TRAIN
+from prsight.study.records import CLUMP, COMPARE, COMPARISON, LASSO, ML_SCORE, SHAP, SUPPLIED, TRAIN, WEIGHTS
 from prsight.study.runs import runs_of
 from prsight.study.saving import MAX_NAME_LENGTH, run_name
 from prsight.ui import words
@@ -21,14 +22,14 @@ from prsight.ui.panels import download, table
 from prsight.views.panel import Scope
 from prsight.views.scan import default_component
 
-_COLUMNS = {
-    "name": "Name",
-    "method": "Method",
-    "protocol": "Protocol",
-    "outcome": "Outcome",
-    "status": "Status",
-    "why": "Why",
-    "finished": "Finished",
+_METHODS = {
+    LASSO: "Biomarker scores",
+    ML_SCORE: "ML-PRS",
+    COMPARISON: "ML comparison",
+    SHAP: "SHAP values",
+    WEIGHTS: "Weights",
+    CLUMP: "Clumped GWAS",
+    SUPPLIED: "Supplied score",
 }
 
 
@@ -105,7 +106,15 @@ def run_list(scope: Scope) -> None:
             else "all made from the present data."
         )
     )
-    table(runs[list(_COLUMNS)].rename(columns=_COLUMNS))
+    readable = {
+        "Name": runs["name"],
+        "What": runs["method"].map(_METHODS),
+        "Protocol": runs["protocol"],
+        "Outcome": runs["outcome"].map(outcome_name),
+        "Finished": runs["finished"],
+        "Status": (runs["status"].str.capitalize() + ": " + runs["why"]).str.removesuffix(": "),
+    }
+    table(pd.DataFrame(readable).sort_values("Name", kind="stable"))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         targets = list(dict.fromkeys(zip(rows["name"], rows["protocol"], strict=True)))
         target = st.selectbox(
