@@ -41,7 +41,9 @@ class Covariates:
 
     def lacking(self, people: pd.DataFrame) -> list[str]:
         """Those that a reader would expect, and that none of these people has."""
-        return [name for name in self.columns if name not in _OPTIONAL and people[name].isna().all()]
+        lacking = [name for name in self.columns if name not in _OPTIONAL and people[name].isna().all()]
+        lacks_pcs = self.pcs and "pc1" not in people and people["sample_index"].notna().any()
+        return [*lacking, _PCS] if lacks_pcs else lacking
 
     def matrix(self, people: pd.DataFrame, reference: NDArray[np.bool_] | None = None) -> pd.DataFrame:
         """The terms that vary among the `reference` rows, by default all. A level is `column: level`."""

@@ -16,6 +16,7 @@ PARTICIPANT_COLUMNS = {
     "family": "object",
     "main_ancestry": "bool",
     "baseline_age": "float64",
+    "entry_age": "float64",  # at the first visit with a diagnosis
     "baseline_diagnosis": "object",
     "last_diagnosis": "object",
     "dementia_age": "float64",

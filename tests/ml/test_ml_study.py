@@ -243,6 +243,8 @@ def test_mice_are_compared_on_a_trained_scores_variants(shared, tmp_path):
     pd.testing.assert_frame_equal(ladder_table(retrained, Selection()).set_index("step"), ladder)
     with pytest.raises(NotApplicable, match="panel have changed"):
         prsight.importance(retrained, grouped=False)
+    with pytest.raises(NotApplicable, match="panel have changed"):
+        prsight.explain(retrained)
 
 
 def test_ml_prs_of_a_cognitive_test_rises_with_risk(small_study, study_copy):

@@ -8,6 +8,7 @@ from dementia_cohorts import ask_r, simulate, study_of
 import prsight
 from prsight import Selection
 from prsight.analyses.agreement import by_diagnosis
+from prsight.analyses.dementia.amyloid import amyloid_tests
 from prsight.analyses.dementia.clinic import Patients
 from prsight.analyses.dementia.risk import added_value, risk_groups
 from prsight.analyses.dementia.survival_curves import survival_curves
@@ -132,3 +133,35 @@ def test_a_kinship_table_needs_no_genotypes_and_gives_the_errors_of_r(tmp_path, 
     """
     for name, (se,) in ask_r(rscript, tmp_path, people, code).items():
         assert prsight.table(study, name, score="score")["se"][0] == pytest.approx(se, rel=2e-3)
+
+
+def test_someone_first_assessed_with_dementia_is_no_new_case(tmp_path):
+    """The score goes with having dementia from the start, and not with developing it."""
+    rng = np.random.default_rng(0)
+    score, age = rng.normal(size=3000), rng.uniform(60, 85, 3000)
+    onset = np.where(score + rng.normal(size=3000) > 1, -1, rng.exponential(15, 3000))
+    person, year = np.repeat(np.arange(3000), 5), np.tile(np.arange(5), 3000)
+    visits = pd.DataFrame({"participant_id": person, "age": age[person] + year})
+    visits["diagnosis"] = np.where(onset[person] <= year, "dementia", "CN")
+    blank = (year == 0) & (person % 3 == 0)
+    pd.Series(score, name="score").to_csv(tmp_path / "s.csv", index_label="participant_id")
+    tables = []
+    for name, rows in (
+        ("blank", visits.assign(diagnosis=visits["diagnosis"].mask(blank))),
+        ("gone", visits[~blank]),
+    ):
+        rows.to_csv(tmp_path / "visits.csv", index=False)
+        study = prsight.import_study(
+            tmp_path / name, phenotypes=tmp_path / "visits.csv", scores=tmp_path / "s.csv"
+        )
+        tables.append(prsight.table(study, "hazard"))
+    pd.testing.assert_frame_equal(*tables)
+    assert tables[0]["p"][0] > 0.05
+
+
+def test_a_flag_for_amyloid_is_not_a_flag_for_a_cohort(pooled, tmp_path):
+    people = pooled[0]
+    scans = np.random.default_rng(9).normal(15 * people["cohort"].str[1].astype(int), 15)
+    study = study_of(tmp_path, people, cohort=people["cohort"], amyloid_centiloid=scans)
+    flag = amyloid_tests(study, Selection("score"), Patients(), 67, 17).by_score
+    assert flag.sensitivity.value + flag.specificity.value == pytest.approx(1, abs=0.04)

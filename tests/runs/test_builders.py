@@ -41,19 +41,23 @@ def test_a_file_is_known_after_its_run_was_replaced_and_removed(trained):
     assert p_of(study, "back") > 0.01
 
 
-def test_it_is_known_by_its_numbers_after_a_spreadsheet_has_had_it(trained):
+@pytest.mark.parametrize(("unit", "decimals"), [(1, 4), (1, 2), (10, 3)])
+def test_it_is_known_by_its_numbers_after_a_spreadsheet_has_had_it(trained, unit, decimals):
     _, study, builders, file = trained
     rows = pd.read_csv(file, sep="\t", comment="#").sample(frac=0.9, random_state=0)
-    rows[["rsID", "effect_allele", "effect_weight"]].round(4).to_csv(file, index=False)
+    rows["effect_weight"] *= unit
+    rows[["rsID", "effect_allele", "effect_weight"]].round(decimals).to_csv(file, index=False)
     study = prsight.score(study, file, name="back")
     assert judged(study, "back") == everyone(study) - builders
 
 
 def test_the_studys_own_scan_is_known_too(trained, tmp_path):
-    _, study, builders, _ = trained
+    noise, study, builders, _ = trained
     prsight.table(study, "gwas").to_csv(tmp_path / "scan.csv", index=False)
     study = prsight.score(study, tmp_path / "scan.csv", name="scan")
     assert judged(study, "scan") == everyone(study) - builders
+    with pytest.raises(InputError, match="--trained-in"):
+        prsight.score(noise.imported("other"), tmp_path / "scan.csv", name="scan")
 
 
 def test_other_weights_on_the_same_variants_bar_nobody(trained):
@@ -80,12 +84,12 @@ def test_another_study_must_be_told_where_it_was_trained(trained):
 
 
 @pytest.mark.parametrize("name", ["study", "other"])
-def test_builders_are_found_under_new_ids(trained, name):
+def test_builders_are_found_under_each_others_ids(trained, name):
     noise, study, builders, file = trained
-    noise.visits["participant_id"] = "new-" + noise.visits["participant_id"]
+    noise.visits["participant_id"] = np.roll(noise.visits["participant_id"], -250)
     renamed = noise.imported(name, variants=slice(None, None, -1), swap=True)
     renamed = prsight.score(renamed, file, name="x", trained_in=study.path if name == "other" else None)
-    expected = everyone(renamed) - {f"new-{person}" for person in builders}
+    expected = everyone(renamed) - {f"p{(int(person[1:]) + 250) % 900:05}" for person in builders}
     assert all(
         judged(renamed, score) == expected for score in prsight.list(renamed).query("kind == 'score'")["name"]
     )
@@ -113,3 +117,22 @@ def test_ml_prs_is_not_judged_in_those_who_built_its_panel(trained):
     assert builders & in_set(study, "test")
     study = prsight.train_ml_score(study, outcome="marker", panel="old", models="ols")
     assert judged(study, "ML-PRS") == in_set(study, "test", score="PRS_A") - builders
+
+
+def test_strangers_who_are_numbered_alike_are_all_judged(trained):
+    noise, study, _, file = trained
+    noise.calls = np.random.default_rng(1).permuted(noise.calls, axis=0)
+    other = prsight.score(noise.imported("other"), file, name="x", trained_in=study)
+    assert judged(other, "x") == everyone(other)
+
+
+def test_another_studys_builders_are_looked_for_again_at_each_import(trained):
+    noise, study, builders, file = trained
+    prsight.score(noise.imported("other", rows=slice(700, None)), file, name="x", trained_in=study)
+    other = noise.imported("other", rows=slice(300, None))
+    assert judged(other, "x") == everyone(other) - builders
+    moved = study.path.rename(study.path.with_name("moved"))
+    assert judged(noise.imported("other"), "x") == everyone(other) - builders
+    moved.rename(study.path)
+    other = noise.imported("other", rows=slice(1, None))
+    assert judged(other, "x") == everyone(other) - builders

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
-from noise_cohorts import QUICK, Noise
+from noise_cohorts import QUICK, Noise, judged
 
 import prsight
 from prsight.analyses.training.results import trained_run
@@ -74,3 +74,17 @@ def test_the_scan_is_adjusted_for_cohort(tmp_path, plink2):
     )
     theirs = pd.read_csv(tmp_path / "plink2.marker.glm.linear", sep="\t").set_index("ID")["P"]
     np.testing.assert_allclose(ours, theirs[ours.index], rtol=1e-3)
+
+
+def test_cutting_a_colony_anew_bars_no_test_mouse(shared, tmp_path):
+    mice = shared / "data" / "mice"
+    (tmp_path / "map.toml").write_text(
+        '[columns]\nIID = "participant_id"\n[markers]\n"Obesity.BMI" = {domain = "A"}'
+    )
+    options = {"map": tmp_path / "map.toml", "phenotypes": mice / "mice_pheno.csv"}
+    study = prsight.import_study(tmp_path / "s", genotypes=mice / "mice.bed", build="other", **options)
+    test = judged(prsight.train(study, bootstraps=2, thresholds=[1e-4]), "PRS_A")
+    rows, gone = pd.read_csv(options["phenotypes"], dtype=str), sorted(test)[:5]
+    rows[~rows["IID"].isin(gone)].to_csv(fewer := tmp_path / "mice_pheno.csv", index=False)
+    study = prsight.import_study(study.path, **{**options, "phenotypes": fewer}, replace=True)
+    assert judged(study, "PRS_A") == test - set(gone)

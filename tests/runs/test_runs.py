@@ -186,3 +186,11 @@ def test_a_learner_that_fails_is_named(study, monkeypatch):
     assert "Partial least squares could not be fitted" in " ".join(
         prsight.table(study, "ladder").attrs["notes"]
     )
+
+
+def test_a_removed_supplied_score_stays_away(tmp_path):
+    for name, value in (("first", 1), ("second", 1), ("first", 2)):
+        (tmp_path / "scores.csv").write_text(f"id,{name}\na,{value}\nb,0\n")
+        study = prsight.import_study(tmp_path / "study", scores=tmp_path / "scores.csv")
+        assert list(prsight.list(study)["name"]) == [name]
+        prsight.remove(study, name)

@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -11,6 +12,7 @@ import prsight
 from prsight.report.contents import main_pins
 from prsight.report.document import render_report
 from prsight.study import migration
+from prsight.study.files import file_digest
 from prsight.study.genotypes import read_dosages
 from prsight.views.panel import Scope, view_named
 from prsight.views.pins import read_pins
@@ -112,3 +114,18 @@ def test_a_migration_that_is_cut_short_is_done_again(unpacked, monkeypatch):
         prsight.Study.open(unpacked / "study")
     assert_as_printed(unpacked, "ladder")
     assert view_named(read_pins(prsight.Study.open(unpacked / "study"))[0].view).name == "odds"
+
+
+def test_its_ml_prs_is_not_judged_in_those_who_built_its_panel(unpacked):
+    file = unpacked / "study" / "manifest.json"
+    manifest = json.loads(file.read_text())
+    ml, panel = (manifest["score_sets"][key] for key in ("ml:held-out", "published:again"))
+    roles = pd.read_parquet(file.parent / panel["files"]["roles"])
+    roles["split"] = np.roll(roles["split"], 7)
+    roles.to_parquet(file.parent / "other.parquet")
+    panel["files"]["roles"] = f"tables/{file_digest(file.parent / 'other.parquet')[:32]}.parquet"
+    (file.parent / "other.parquet").rename(file.parent / panel["files"]["roles"])
+    ml["details"]["panel"] = "again"
+    file.write_text(json.dumps(manifest))
+    split = prsight.table(file.parent, "participants", score="ML-PRS")["split"]
+    assert list(split == "test") == list((roles["split"] == "test") & (np.roll(roles["split"], -7) == "test"))

@@ -8,6 +8,7 @@ import pandas as pd
 
 from prsight.analyses.selection import people_by_id
 from prsight.exclusions import Rule
+from prsight.genetics.families import in_whole_family
 from prsight.study.columns import person_column
 from prsight.study.records import Model, Run
 from prsight.study.runs import run_source
@@ -17,6 +18,7 @@ _SETS = {
     "training": "in a score's training set",
     "validation": "in a score's validation set",
     "relative": "related to someone who built a score",
+    "unchecked": "who came after the study that trained a score could be consulted",
     "test": "in the test set",
 }
 
@@ -27,8 +29,10 @@ def roles_in(study: Study, run: Run) -> pd.DataFrame:
     The exception is a `relative`: someone who has turned out to be in a builder's family since the run.
     """
     family = person_column("family")
-    is_as_split = family in run.inputs and run.inputs[family] == study.column_digests.get(family)
-    return _roles(study, run_source(study, run, "roles"), is_as_split)
+    is_as_split = run.inputs.get(family, "") == study.column_digests.get(family)
+    return _roles(
+        study, run_source(study, run, "roles"), is_as_split and run.details.get("families_kept", True)
+    )
 
 
 @lru_cache(maxsize=8)
@@ -38,7 +42,10 @@ def _roles(study: Study, source: str, is_as_split: bool) -> pd.DataFrame:
     roles = roles.reindex(people.index)
     split = roles["split"].where(roles["split"].notna(), "test")
     if not is_as_split:
-        related = people["family"].isin(people["family"][split != "test"])
+        builds = split.isin(["training", "validation"])
+        is_new = roles["split"].isna() & people["family"].isin(people["family"][builds])
+        # Where an oversized family was cut, another cut must not bar those whom the first set apart.
+        related = is_new | in_whole_family(builds, study.table("kin"), people["sample_index"].count())
         split = split.mask(related & (split == "test"), "relative")
     return pd.DataFrame({"split": split.astype("category"), "fitted": roles["fitted"].eq(True)})
 
@@ -67,10 +74,11 @@ def builder_rules(study: Study, models: Sequence[Model], sets: Sequence[str] = (
     ]
 
 
-def merged_roles(roles: Sequence[pd.DataFrame], *, with_test: bool = False) -> pd.DataFrame:
+def merged_roles(roles: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """A row a person, in the weightiest role that any of these tables gives them."""
-    rows = pd.concat(roles, ignore_index=True).astype({"split": object})
+    rows = pd.concat(
+        [each[["participant_id", "split", "fitted"]] for each in roles], ignore_index=True
+    ).astype({"split": object})
     rows = rows.assign(fitted=rows.groupby("participant_id")["fitted"].transform("any"))
     rows = rows.sort_values("split", key=lambda split: split.map(list(_SETS).index), kind="stable")
-    rows = rows.drop_duplicates("participant_id").sort_values("participant_id", ignore_index=True)
-    return rows if with_test else rows[rows["split"] != "test"]
+    return rows.drop_duplicates("participant_id").sort_values("participant_id", ignore_index=True)

@@ -10,7 +10,7 @@ from prsight.genetics.published import BUNDLED
 from prsight.protocols import protocol_named
 from prsight.study.draft import Draft
 from prsight.study.files import to_json
-from prsight.study.records import Run
+from prsight.study.records import SUPPLIED, Run
 from prsight.study.runs import changed_inputs, runs_of
 from prsight.study.saving import FinishedRun, stage_run
 from prsight.study.store import Study, StudyLike, as_study
@@ -24,6 +24,8 @@ def list_runs(study: StudyLike) -> pd.DataFrame:
     for run in runs_of(study):
         why = run.unscored or ", ".join(changed_inputs(study, run))
         status = "not scored" if run.unscored else "data changed" if why else "current"
+        if run.details.get("splits_finished", 0) < run.settings.get("splits", 0) and not why:
+            status, why = "unfinished", f"{run.details['splits_finished']} of {run.settings['splits']} splits"
         made = (run.finished, run.versions.get("PRSight"))
         record = (run.name, run.method, run.protocol, run.settings.get("outcome"), status, why, *made)
         if run.scores != (run.name,):
@@ -60,6 +62,9 @@ def remove(study: StudyLike, name: str, *, protocol: str | None = None, outcome:
             else:
                 draft.put_run(run.key, None)
                 discard_unfinished(study, run)
+            if run.method == SUPPLIED:  # or the next import would make it again
+                supplied = study.table("supplied")
+                draft.put_frame("supplied", supplied[supplied["score"] != run.name])
             if run.name == BUNDLED:
                 draft.set_facts(bundled_removed=True)
     return draft.study

@@ -174,26 +174,26 @@ def _onsets(people: pd.DataFrame, outcome: Outcome, protocol: Protocol) -> Obser
     """A death counts as censoring at the last contact."""
     is_case, zeros = ever_dementia(people), np.zeros(len(people))
     from_birth = outcome.time_scale == "age" and not protocol.delayed_entry
-    entry, exit = zeros if from_birth else people["baseline_age"].to_numpy(), _last_age(people).to_numpy()
+    entry, exit = zeros if from_birth else people["entry_age"].to_numpy(), _last_age(people).to_numpy()
     known = np.isfinite(entry + exit)
     entry, exit = merge_near_ties(np.where(known, entry, 0), np.where(known, exit, 0))
     has_mci = ~is_case & people["last_diagnosis"].isin(schema.MCI_STAGES)
     rules = (
         _never_assessed(people),
         Rule("last seen with MCI", has_mci & (not protocol.delayed_entry)),
-        Rule("who already had dementia at baseline", is_case & (exit <= entry)),
+        *([] if from_birth else [had_dementia_at_baseline(people)]),
         Rule("with no follow-up", exit <= entry),
     )
     if outcome.time_scale == "years":
         entry, exit = merge_near_ties(zeros, exit - entry)
-    columns = {"age": people["baseline_age"], "value": is_case.astype(float), "entry": entry, "exit": exit}
+    columns = {"age": people["entry_age"], "value": is_case.astype(float), "entry": entry, "exit": exit}
     return Observed(pd.DataFrame({**columns, "died": False}), rules)
 
 
 def had_dementia_at_baseline(people: pd.DataFrame) -> Rule:
     diagnosed = people["baseline_diagnosis"].eq(schema.DEMENTIA)
     return Rule(
-        "who already had dementia at baseline", diagnosed | (people["dementia_age"] <= people["baseline_age"])
+        "who already had dementia at baseline", diagnosed | (people["dementia_age"] <= people["entry_age"])
     )
 
 
@@ -202,8 +202,8 @@ def _with_deaths(study: Study, people: pd.DataFrame) -> Observed:
     is_case = ever_dementia(people)
     died = ~is_case & (people["death_age"] - people["last_contact_age"] <= death_window(study))
     # Rounded, so that 75.1 - 70.1 is five years and not a hair more or less.
-    years = (people["death_age"].where(died, _last_age(people)) - people["baseline_age"]).round(6)
-    columns = {"age": people["baseline_age"], "value": is_case.astype(float), "entry": 0.0, "exit": years}
+    years = (people["death_age"].where(died, _last_age(people)) - people["entry_age"]).round(6)
+    columns = {"age": people["entry_age"], "value": is_case.astype(float), "entry": 0.0, "exit": years}
     rules = (
         had_dementia_at_baseline(people),
         _never_assessed(people),

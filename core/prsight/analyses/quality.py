@@ -84,7 +84,7 @@ def _case_count(study: Study) -> list[str]:
     is_case = people["dementia_age"].notna() | (people["last_diagnosis"] == DEMENTIA)
     if not is_case.any() and people["last_diagnosis"].isna().all():
         return []
-    at_entry = is_case & (people["dementia_age"] <= people["baseline_age"])
+    at_entry = is_case & (people["dementia_age"] <= people["entry_age"])
     unassessed = (people["last_contact_age"].isna() & people["last_diagnosis"].isna()).sum()
     return [
         f"People with dementia: {is_case.sum():,}, of whom {at_entry.sum():,} had it at their first visit.",

@@ -38,11 +38,15 @@ def _follow_renamed_builders(draft: Draft, study: Study) -> None:
     for file in {*(run.files["roles"] for run in runs), *(entry["roles"] for entry in remembered.values())}:
         roles = pd.read_parquet(study.path / file)
         carried = carried_roles(draft.base, roles, study)
-        if not carried["participant_id"].isin(roles["participant_id"][roles["split"] != "test"]).all():
-            renamed[file] = draft.stage_frame(merged_roles([roles, carried], with_test=True))
+        if (carried["participant_id"] != carried["source_id"]).any():
+            # Those who were not found keep their IDs, in case they come back.
+            others = roles[~roles["participant_id"].isin(carried["source_id"])]
+            renamed[file] = draft.stage_frame(merged_roles([others, carried]))
     for run in runs:
         if file := renamed.get(run.files["roles"], ""):
-            draft.put_run(run.key, replace(run, files={**run.files, "roles": file}))
+            # Values that cannot be computed again would now belong to the wrong people.
+            files = {**run.files, "roles": file}
+            draft.put_run(run.key, replace(run, files=files, unscored="Its people now have other IDs."))
     for key, entry in remembered.items():
         if file := renamed.get(entry["roles"], ""):
             draft.remember_builders(entry["signature"], file, replacing=key)

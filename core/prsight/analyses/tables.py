@@ -1,6 +1,7 @@
 """The results as plain tables, through the same functions as the pages."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -9,7 +10,7 @@ import pandas as pd
 from prsight.analyses.builders import roles_in
 from prsight.analyses.score_values import score_values
 from prsight.analyses.selection import Selection, default_score, in_subset, models_named
-from prsight.errors import InputError
+from prsight.errors import InputError, NotComputed
 from prsight.exclusions import with_notes
 from prsight.exports import marked
 from prsight.study.runs import change_notes, changed_inputs
@@ -27,6 +28,7 @@ _TABLES = {
     "ladder": ("ml.ladder", "ladder_table", True),
     "importance": ("ml.importance", "importance_table", True),
 }
+_OF_RUNS = ("participants", "gwas", "ladder", "importance")
 
 
 def table(study: StudyLike, name: str, *, measure: str | None = None, **choices: Any) -> pd.DataFrame:
@@ -51,8 +53,10 @@ def table_parts(
         first, *others = choices["score"] or [None]
         choices |= {"score": first, "beside": tuple(others)}
     study, selection = as_study(study), Selection(**choices)
-    if selection.beside:  # A misspelt name is an error, not a blank row.
+    with suppress(NotComputed):  # A misspelt name is an error, not a blank row or another run's.
         models_named(study, selection, selection.named_scores)
+    if selection.run and name not in _OF_RUNS:
+        raise InputError(f"The {name} table is of scores, not of a run. Name them with --score RUN:SCORE.")
     if selection.threshold is not None:
         _check_has_thresholds(study, selection)
     compute = getattr(import_module(f"prsight.analyses.{module}"), function)

@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 
 RELATED = 0.1875 / 2  # PI_HAT 0.1875, between second and third degree
 FIRST_DEGREE = 0.25
+SAME_PERSON = 0.354
+_CLOSE = 0.177  # KING's lower bound of the first degree
 _LARGEST_SHARE = 0.1
 _ALWAYS_KEPT = 10
 
@@ -34,6 +36,16 @@ def families(ids: pd.Index, links: pd.DataFrame, largest: int | None = None) -> 
         joined = _joined(np.bincount(own, minlength=len(names)), first[order], second[order], largest)
         family = np.where(is_large, len(names) + joined, family)
     return np.asarray(names[pd.Series(own).groupby(family[own]).transform("min")], dtype=object)
+
+
+def in_whole_family(members: pd.Series, links: pd.DataFrame, people: int) -> pd.Series:
+    """Who shares with one of the `members`, marked by ID, a family that no cutting would divide."""
+    related = pd.Series(False, members.index)
+    for least in (0.0, _CLOSE, SAME_PERSON):
+        family = pd.Series(families(members.index, links[links["strength"] >= least]), members.index)
+        is_small = family.map(family.value_counts()) <= largest_family(people)
+        related |= is_small & family.isin(family[members])
+    return related
 
 
 def _joined(

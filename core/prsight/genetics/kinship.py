@@ -14,7 +14,6 @@ from prsight.genetics.families import RELATED
 from prsight.parallel import map_tasks
 from prsight.progress import Progress, silent
 
-SAME_PERSON = 0.354
 MIN_VARIANTS = 900
 MAX_PEOPLE = 30_000
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from prsight.errors import InputError
 from prsight.genetics import kinship, pcs
 from prsight.genetics.calls import Indices
-from prsight.genetics.families import RELATED, families
+from prsight.genetics.families import RELATED, SAME_PERSON, families
 from prsight.genetics.panel import kinship_variants
 from prsight.importing.genotypes_structure import GoodCalls
 from prsight.importing.identifiers import match_ids
@@ -119,6 +119,6 @@ def _findings(pairs: pd.DataFrame, family: NDArray[np.object_]) -> list[str]:
             f"{sizes.sum():,} people have a relative in the study{recorded}; "
             f"the largest family has {sizes.max():,}."
         )
-    if identical := int((pairs["kinship"] > kinship.SAME_PERSON).sum()):
+    if identical := int((pairs["kinship"] > SAME_PERSON).sum()):
         notes.append(f"Pairs of samples that look like one person or identical twins: {identical:,}.")
     return notes

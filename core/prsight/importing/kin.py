@@ -14,7 +14,7 @@ from prsight.study.genotypes import read_dosages
 from prsight.study.people import among_participants
 from prsight.study.store import Study
 
-_SAME_PERSON = 0.5
+_KINSHIP_WITH_ONESELF = 0.5
 _COMPARED_VARIANTS = 200
 _BY_CHANCE = 1e-6
 _LINKS = {"id1": object, "id2": object, "strength": float}
@@ -105,5 +105,5 @@ def _copies(visits: pd.DataFrame, genetics: pd.Series) -> pd.DataFrame:
         if 5 * by_chance < found < 5 * len(records) and pdtrc(found - 1, by_chance) < _BY_CHANCE:
             ids = records.index.to_series()
             first = ids.groupby([records["genetics"], records["first_age"]], dropna=False).transform("min")
-            pairs = pd.DataFrame({"id1": first, "id2": ids, "strength": _SAME_PERSON})[first != ids]
+            pairs = pd.DataFrame({"id1": first, "id2": ids, "strength": _KINSHIP_WITH_ONESELF})[first != ids]
     return pairs.astype(_LINKS)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from prsight.schema import DEMENTIA, PARTICIPANT_COLUMNS, is_pc
-from prsight.study.people import family_column, follow_up_ends
+from prsight.study.people import entry_ages, family_column, follow_up_ends
 
 
 def build_participants(
@@ -27,6 +27,7 @@ def build_participants(
     people["main_ancestry"] = typed["main_ancestry"].ne(False)
     people["baseline_age"] = seen["baseline_age"]
     people["baseline_diagnosis"] = _first_known(seen["baseline_diagnosis"])
+    people.insert(len(people.columns) - 1, "entry_age", entry_ages(people, visits))
     people["last_diagnosis"] = _first_known(seen["last_diagnosis"])
     people["dementia_age"] = told["dementia_age"].fillna(seen["dementia_age"])
     people["last_contact_age"] = follow_up_ends(people, told["last_contact_age"], visits)

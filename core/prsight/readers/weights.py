@@ -63,7 +63,8 @@ def read_weights(path: str | Path, study_build: str | None = None) -> Weights:
         notes.append("The file names no effect allele, so ALT was counted.")
     if header.variants not in (None, len(rows)):
         notes.append(f"The file's header promises {header.variants:,} variants, but it has {len(rows):,}.")
-    return Weights(first.name, rows, variants.build, dict(set_aside), tuple(notes), header.is_trained)
+    is_trained = header.is_trained or bool(first.find("prsight_trained"))
+    return Weights(first.name, rows, variants.build, dict(set_aside), tuple(notes), is_trained)
 
 
 def bundled_weights(study_build: str | None) -> Weights:

@@ -19,7 +19,7 @@ from prsight.study.columns import column_digests
 from prsight.study.files import MANIFEST, to_json, write_atomically
 from prsight.study.format_1 import VIEW_NAMES, OldStudy
 from prsight.study.migration_runs import migrate_runs
-from prsight.study.people import among_participants, family_column, follow_up_ends
+from prsight.study.people import among_participants, entry_ages, family_column, follow_up_ends
 
 
 def migrated(folder: Path) -> dict[str, Any]:
@@ -81,9 +81,9 @@ def _people_and_kin(old: OldStudy, visits: pd.DataFrame | None) -> tuple[pd.Data
     reported = old.table("reported")
     reported = pd.DataFrame() if reported is None else reported.set_index("participant_id")
     supplied = reported.reindex(index=people.index, columns=["last_contact_age"])["last_contact_age"]
-    people["last_contact_age"] = follow_up_ends(
-        people, supplied, pd.DataFrame() if visits is None else visits
-    )
+    visits = pd.DataFrame() if visits is None else visits
+    people["last_contact_age"] = follow_up_ends(people, supplied, visits)
+    people["entry_age"] = entry_ages(people, visits)
     people["family"] = family_column(people, kin)
     return people.reset_index(), kin
 

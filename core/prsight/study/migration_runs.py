@@ -43,12 +43,14 @@ def migrate_runs(
     old: OldStudy, columns: Mapping[str, str]
 ) -> tuple[dict[str, Run], dict[str, dict[str, str]]]:
     """The manifest's runs, and the builders that it remembers."""
-    runs, builders = [], {}
+    runs: list[Run] = []
+    builders = {}
     for entry in old.manifest["score_sets"].values():
         run = _scores(old, entry, columns)
         if known_by := _signature(old, run):
             builders[digest_of(Path(known_by).stem)] = {"signature": known_by, "roles": run.files["roles"]}
         runs.append(run)
+    runs = [_with_panels_builders(old, run, runs) for run in runs]
     runs += [_comparison(old, stored, columns) for stored in old.all_kept("Comparison")]
     # Format 1 kept the explanations of earlier panels too, and showed that of the latest comparison.
     shown = {
@@ -99,6 +101,17 @@ def _scores(old: OldStudy, entry: Mapping[str, Any], columns: Mapping[str, str])
             run, settings=settings, inputs=_ml_inputs(settings, columns), gwas_sources=(details["panel"],)
         )
     return run if is_current else replace(run, inputs=_OTHER_DATA)
+
+
+def _with_panels_builders(old: OldStudy, run: Run, runs: list[Run]) -> Run:
+    """Format 1 took for test people those who had built an ML-PRS's panel in an earlier split."""
+    for panel in runs if run.method == ML_SCORE else ():
+        if panel.name == run.settings["panel"] and "roles" in panel.files:
+            own, theirs = (old.read(each.files["roles"]).set_index("participant_id") for each in (run, panel))
+            split = theirs["split"].reindex(own.index).fillna("test")
+            own["split"] = own["split"].where(own["split"] != "test", split)
+            return replace(run, files={**run.files, "roles": old.write(own.reset_index())})
+    return run
 
 
 def _training(old: OldStudy, run: Run, columns: Mapping[str, str], is_current: bool) -> Run:

@@ -35,6 +35,16 @@ def follow_up_ends(people: pd.DataFrame, supplied: pd.Series, visits: pd.DataFra
     return ends.fillna(people["dementia_age"]).where(~undiagnosed | watched)
 
 
+def entry_ages(people: pd.DataFrame, visits: pd.DataFrame) -> pd.Series:
+    """When each person was first assessed. Entering earlier would make new cases of those who came ill."""
+    visits = visits.reindex(columns=["participant_id", "age", "diagnosis"]).astype({"age": float})
+    first = visits[visits["diagnosis"].notna()].groupby("participant_id")["age"].min().reindex(people.index)
+    # Where only dementia is ever written down, a blank is no missed assessment.
+    records_health = people["baseline_diagnosis"].notna() & (people["baseline_diagnosis"] != DEMENTIA)
+    is_routine = records_health.groupby(people["cohort"].astype(object).fillna("")).transform("any")
+    return first.where(is_routine).fillna(people["baseline_age"])
+
+
 def family_column(people: pd.DataFrame, kin: pd.DataFrame) -> pd.Series:
     """Each family takes its first member's ID. `people` is indexed by participant ID."""
     analysable = int(people["sample_index"].count()) or len(people)

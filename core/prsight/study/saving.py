@@ -9,11 +9,12 @@ import pandas as pd
 import pyarrow as pa
 
 from prsight.errors import InputError
+from prsight.genetics.published import BUNDLED
 from prsight.labels import RUN_SEPARATOR
 from prsight.study.draft import Draft
 from prsight.study.records import COMMANDS, COMPARE, TRAIN, Form, Run
 from prsight.study.runs import runs_of
-from prsight.study.scores import APOE_ALONE
+from prsight.study.scores import APOE_ALONE, ML_PRS
 from prsight.study.store import Study
 
 MAX_NAME_LENGTH = 80
@@ -36,7 +37,7 @@ def stage_run(draft: Draft, finished: FinishedRun, made_from: Study | None = Non
     """`made_from` is the snapshot that it was computed on; by default the draft itself."""
     study, run, tables = made_from or draft.preview(), finished.run, dict(finished.tables)
     if finished.raw:
-        run = replace(run, forms=tuple(finished.raw), applied_to=study.scoring_digest)
+        run = replace(run, forms=tuple(finished.raw), applied_to=study.scoring_digest, unscored="")
         tables["values"] = _long_values(finished.raw, run.protocol)
         _check_scores_are_new(study, run)
     with ThreadPoolExecutor() as threads:
@@ -60,8 +61,10 @@ def run_name(study: Study, given: str | None, command: str) -> str:
     name = command if given is None else given.strip()
     if not name or len(name) > MAX_NAME_LENGTH or not name.isprintable() or {RUN_SEPARATOR, "/"} & set(name):
         raise InputError(f"A run's name needs 1 to {MAX_NAME_LENGTH} printable characters, without : or /.")
-    if name != command and name in (TRAIN, COMPARE):
-        raise InputError(f"The name '{name}' is kept for that command's run without a name. Choose another.")
+    if name != command and name in (TRAIN, COMPARE, APOE_ALONE, ML_PRS, BUNDLED):
+        raise InputError(
+            f"The name '{name}' is kept for one of the study's own scores or runs. Choose another."
+        )
     if name != command and any(name in run.scores for run in runs_of(study)):
         raise InputError(f"The study has a score named '{name}'. Choose another name for the run.")
     return name

@@ -96,7 +96,7 @@ def run_list(scope: Scope) -> None:
         words.notice("This study has no scores or runs yet.")
         return
     runs = rows[rows["name"] == rows["run"]]
-    changed = runs["name"][runs["status"] != "current"].nunique()
+    changed = runs["name"][runs["status"].isin(["data changed", "not scored"])].nunique()
     scores = rows["name"][rows["kind"] == "score"].nunique()
     words.answer(
         f"Scores: {scores:,}. Runs: {runs['name'].nunique():,}, "

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from prsight.analyses.dementia.clinic import Patients, basic_columns, basics_named, select_patients
 from prsight.analyses.outcome import (
@@ -49,6 +50,11 @@ def amyloid_tests(
     accuracy = partial(Accuracy.of, positive=positive, families=sample.families)
 
     flagged = sample.score(name, "percentile") >= percentile
+    if sample.cohorts.any():
+        # Otherwise the flag would only tell which cohort someone is from.
+        ranks = pd.Series(sample.score(name)).groupby(sample.cohorts).rank(pct=True).to_numpy()
+        flagged = ranks > 1 - flagged.mean()
+        sample = sample.remarking("The same share of each cohort is flagged.")
     carriers = sample.people["apoe"].str.contains("4", na=False).to_numpy(bool)
     by_e4 = accuracy(carriers) if 0 < carriers.mean() < 1 else None
     by_basics = by_both = None

@@ -1,6 +1,6 @@
 """The risk of dementia within some years by score group, and what the score adds to age, sex and APOE."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from prsight.analyses.outcome import (
 )
 from prsight.analyses.sample import Sample
 from prsight.analyses.selection import Selection, people_by_id, selected_score
+from prsight.covariates import DEFAULT_COVARIATES
 from prsight.errors import InputError, NotEstimable
 from prsight.estimates import Estimate
 from prsight.exclusions import Note
@@ -31,6 +32,7 @@ from prsight.study.store import Study
 HORIZONS = (3, 5, 10)
 MIN_GROUP = 20
 MIN_FOLLOWED = 10
+_OF_DEATH = replace(DEFAULT_COVARIATES.without("education"), pcs=0)
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ def added_value(study: Study, selection: Selection, patients: Patients, years: f
     _require_a_comparison(with_score, follow_up, years)
 
     folds = Folds.of(sample.families)
-    of_death = sample.covariates.filter(regex="^(age$|sex$|cohort: )").to_numpy(float)
+    of_death = _OF_DEATH.matrix(sample.people).to_numpy()
     plain, scored = out_of_fold_risks([without, with_score], of_death, follow_up, folds, years)
     ranking = Ranking(follow_up, folds.fold)
     before, after = ranking.concordance(plain.log_hazard), ranking.concordance(scored.log_hazard)

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from prsight.analyses.ml.comparison import Comparison, details_and_tables, settings_of
+from prsight.analyses.ml.comparison import Comparison, assembled_again, details_and_tables, settings_of
 from prsight.analyses.ml.importance import measure_importances
 from prsight.analyses.ml.inputs import Assembled, assemble, inputs_of
 from prsight.analyses.ml.score import fit_ml_score
@@ -20,14 +20,14 @@ from prsight.analyses.ml.stored import (
     scored_outcome,
     shown_outcome,
 )
-from prsight.errors import InputError, NotApplicable, NotEstimable
+from prsight.errors import InputError, NotEstimable
 from prsight.folds import FOLDS
 from prsight.ml.catalogue import choose_models, grids_of
 from prsight.ml.plan import plan_arms
 from prsight.progress import Progress, part, silent
 from prsight.protocols import protocol_named
 from prsight.study.records import COMPARE, COMPARISON, SHAP, Run, run_key
-from prsight.study.runs import changed_inputs, find_run, provenance, run_table
+from prsight.study.runs import find_run, provenance, run_table
 from prsight.study.saving import FinishedRun, run_name, save_runs
 from prsight.study.store import Study, StudyLike, as_study
 
@@ -121,7 +121,7 @@ def importance(
         fits = fits[~fits["split"].isin(falls["split"][falls["grouped"] == grouped])]
     if fits.empty or (splits is not None and fits["split"].min() >= splits):
         return study
-    assembled = _assembled_again(study, run)
+    assembled = assembled_again(study, run)
     falls = measure_importances(study, assembled, run.settings["seed"], fits, splits, grouped, progress)
     return save_runs(
         study, FinishedRun(run, tables={"importances": pd.concat([*earlier, falls], ignore_index=True)})
@@ -190,16 +190,4 @@ def _outdated_explanations(study: Study, run: Run) -> list[str]:
         []
         if made_from == (settings_of(run), run.inputs, list(run.details["layout"]["variants"]))
         else [shap.key]
-    )
-
-
-def _assembled_again(study: Study, run: Run) -> Assembled:
-    """More can be measured on a comparison's splits only while its very people and variants can be had."""
-    if not changed_inputs(study, run):
-        assembled = assemble(study, settings_of(run))
-        cohort, recorded = assembled.cohort, run.details["layout"]
-        if (len(cohort.outcome), list(cohort.layout.weights)) == (run.details["people"], recorded["weights"]):
-            return assembled
-    raise NotApplicable(
-        "This comparison's data or panel have changed. Run it again before measuring more on it."
     )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from prsight.analyses.ml.inputs import group_of
+from prsight.analyses.ml.inputs import Assembled, assemble, group_of
 from prsight.analyses.ml.settings import ComparisonSettings
 from prsight.analyses.selection import Selection
 from prsight.errors import NotApplicable
@@ -17,6 +17,8 @@ from prsight.ml.plan import Arms
 from prsight.ml.results import Results
 from prsight.protocols import protocol_named
 from prsight.study.records import Run
+from prsight.study.runs import changed_inputs
+from prsight.study.store import Study
 
 
 @dataclass(frozen=True)
@@ -118,4 +120,16 @@ def comparison_from(run: Run, table: Callable[[str], pd.DataFrame], notes: tuple
         groups=people.set_index("participant_id").filter(regex="^in_").set_axis(details["groups"], axis=1),
         notes=(*details["notes"], *notes),
         results=results,
+    )
+
+
+def assembled_again(study: Study, run: Run) -> Assembled:
+    """More can be measured on a comparison's splits only while its very people and variants can be had."""
+    if not changed_inputs(study, run):
+        assembled = assemble(study, settings_of(run))
+        cohort, recorded = assembled.cohort, run.details["layout"]
+        if (len(cohort.outcome), list(cohort.layout.weights)) == (run.details["people"], recorded["weights"]):
+            return assembled
+    raise NotApplicable(
+        "This comparison's data or panel have changed. Run it again before measuring more on it."
     )

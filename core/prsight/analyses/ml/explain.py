@@ -6,8 +6,8 @@ from functools import lru_cache, partial
 import numpy as np
 import pandas as pd
 
-from prsight.analyses.ml.comparison import layout_of, settings_of
-from prsight.analyses.ml.inputs import assemble, inputs_of
+from prsight.analyses.ml.comparison import assembled_again, layout_of, settings_of
+from prsight.analyses.ml.inputs import Assembled, assemble, inputs_of
 from prsight.analyses.ml.settings import ComparisonSettings, make_settings
 from prsight.analyses.ml.stored import comparison_run, shown_outcome, shown_run
 from prsight.analyses.outcome import outcome_name
@@ -51,11 +51,12 @@ class PersonShap:
     notes: tuple[str, ...]
 
 
-def _explained(study: Study, name: str, settings: ComparisonSettings, progress: Progress) -> FinishedRun:
+def _explained(
+    study: Study, name: str, settings: ComparisonSettings, assembled: Assembled, progress: Progress
+) -> FinishedRun:
     from prsight.ml.interactions import product_tests
     from prsight.ml.shap_values import explain_fold, explained_folds
 
-    assembled = assemble(study, settings)
     cohort, ids = assembled.cohort, assembled.sample.people.index
     folds = explained_folds(cohort, settings.seed)
     values, bases, pairs = np.empty(cohort.inputs.shape, np.float32), np.empty(len(ids)), []
@@ -100,7 +101,8 @@ def explain(
     outcome = shown_outcome(study, name, protocol, outcome)
     run = comparison_run(study, name, protocol, outcome)
     settings = settings_of(run) if run else make_settings(study, outcome, protocol)
-    return save_runs(study, _explained(study, name, settings, progress))
+    assembled = assembled_again(study, run) if run else assemble(study, settings)
+    return save_runs(study, _explained(study, name, settings, assembled, progress))
 
 
 def stored_explanation(study: Study, selection: Selection, outcome: str | None = None) -> Explanation:

@@ -121,4 +121,4 @@ def _roles(study: Study, settings: ComparisonSettings, split: pd.Series, fitted:
     roles = [pd.DataFrame({"split": split, "fitted": split.index.isin(fitted)})]
     if (parents := panel_builders(study, settings.panel, settings.protocol)) is not None:
         roles.append(parents)
-    return merged_roles([each.reset_index() for each in roles], with_test=True)
+    return merged_roles([each.reset_index() for each in roles])

@@ -2,18 +2,19 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from prsight.analyses.builders import merged_roles
 from prsight.analyses.scoring.match import match_in
 from prsight.analyses.scoring.overlap import builders_of
 from prsight.analyses.scoring.sets import Matched, match_study, score_run
 from prsight.endophenotype.settings import TrainingSettings
-from prsight.errors import InputError
+from prsight.errors import InputError, PRSightError
 from prsight.genetics.match_report import DEFAULT_MIN_MATCH
 from prsight.genetics.matching import FATE_NAMES, Fate
 from prsight.genetics.published import BUNDLED, alzheimer_variants
-from prsight.genetics.signatures import signature
 from prsight.genetics.weights import COLUMNS, Weights
 from prsight.progress import Progress, part, silent
 from prsight.readers.summary_statistics import passes
@@ -52,10 +53,12 @@ def score(
     given = bundled_weights(study.build) if is_bundled else read_weights(weights, study.build)
     roles = builders_of(study, given, trained_in, no_overlap)
     progress(0.3, "Matching variants")
-    settings = {"min_match": min_match, "bundled": is_bundled, "no_overlap": no_overlap}
+    settings: dict[str, Any] = {"min_match": min_match, "bundled": is_bundled, "no_overlap": no_overlap}
+    if trained_in is not None:
+        settings["trained_in"] = str(as_study(trained_in).path)
     finished = _scored(study, match_study(study, given), name, settings, part(progress, 0.5, 0.9))
     if roles is not None:
-        finished = _with_builders(finished, roles, given)
+        finished = _with_builders(finished, roles)
     progress(0.9, "Saving")
     return save_runs(study, finished)
 
@@ -87,7 +90,8 @@ def apply_again(study: Study, run: Run) -> FinishedRun:
         again = _scored(study, match_study(study, weights), run.name, dict(run.settings))
     except InputError as error:
         return FinishedRun(replace(run, unscored=str(error), applied_to=study.scoring_digest))
-    return replace(again, run=replace(again.run, files=run.files))
+    again = replace(again, run=replace(again.run, files=run.files))
+    return _with_builders(again, _builders_again(study, run, weights)) if "roles" in run.files else again
 
 
 def weight_rows(study: Study, run: Run, form: Form) -> tuple[pd.DataFrame, str | None]:
@@ -100,21 +104,38 @@ def weight_rows(study: Study, run: Run, form: Form) -> tuple[pd.DataFrame, str |
 
 
 def _scored(
-    study: Study, matched: Matched, name: str, settings: dict[str, float], progress: Progress = silent
+    study: Study, matched: Matched, name: str, settings: dict[str, Any], progress: Progress = silent
 ) -> FinishedRun:
     matched.report.require(settings["min_match"], study.facts["genotypes"]["n_variants"])
     return score_run(study, matched, name, settings, progress)
 
 
-def _with_builders(finished: FinishedRun, roles: pd.DataFrame, weights: Weights) -> FinishedRun:
-    run, rows = finished.run, weights.rows
-    said = f"{len(roles):,} people here helped to build these weights, and are left out of judging them."
-    known_by = signature(rows, rows.drop(columns="neg_log10_p", errors="ignore"))
+def _with_builders(finished: FinishedRun, roles: pd.DataFrame) -> FinishedRun:
+    run, count = finished.run, (roles["split"] != "test").sum()
+    said = f"People here who helped to build these weights, and are left out of judging them: {count:,}."
     return replace(
         finished,
         run=replace(run, details={**run.details, "summary": [*run.details["summary"], said]}),
-        tables={**finished.tables, "roles": roles, "signature": known_by},
+        tables={**finished.tables, "roles": roles},
     )
+
+
+def _builders_again(study: Study, run: Run, weights: Weights) -> pd.DataFrame:
+    """Newcomers may be among another study's builders. Where it can no longer be asked, they are left out."""
+    roles = run_table(study, run, "roles")
+    if "trained_in" not in run.settings:
+        return roles
+    try:
+        found = builders_of(study, weights, run.settings["trained_in"], no_overlap=False)
+    except PRSightError:
+        scored = run_table(study, run, "values")["participant_id"]
+        people = study.participants["participant_id"]
+        found = pd.DataFrame(
+            {"participant_id": people[~people.isin(scored)], "split": "unchecked", "fitted": False}
+        )
+    else:
+        roles = roles[roles["split"] != "unchecked"]
+    return merged_roles([roles, found])
 
 
 def _check_name(study: Study, name: str, *, may_replace: bool) -> None:

@@ -13,7 +13,7 @@ from prsight.study.store import Study, StudyLike, as_study, parquet_source
 def builders_of(
     study: Study, weights: Weights, trained_in: StudyLike | None, no_overlap: bool
 ) -> pd.DataFrame | None:
-    """Their roles, or None where nobody here did. What the study itself remembers cannot be waived."""
+    """Their roles, or None for weights that nobody here built. What the study remembers cannot be waived."""
     if trained_in is not None and no_overlap:
         raise InputError("Give --trained-in or --no-overlap, not both.")
     roles = _remembered(study, weights)
@@ -21,22 +21,22 @@ def builders_of(
         source = as_study(trained_in)
         if not (theirs := _remembered(source, weights)):
             raise InputError(f"The study at {source.path} did not train the weights in {weights.file}.")
-        roles.append(carried_roles(source, merged_roles(theirs), study))
+        roles.append(carried_roles(source, merged_roles(theirs), study).drop(columns="source_id"))
     elif weights.is_trained and not (roles or no_overlap):
         raise InputError(
             f"{weights.file} was trained by PRSight in another study, and would look far too good in the "
             "people who built it. Name that study with --trained-in, so that they are left out; or, if none "
             "of them or their relatives is here, add --no-overlap."
         )
-    return merged if roles and len(merged := merged_roles(roles)) else None
+    return merged_roles(roles) if roles else None
 
 
 def carried_roles(source: Study, roles: pd.DataFrame, target: Study) -> pd.DataFrame:
-    """The builders who are in the target, under its IDs."""
-    roles = roles[roles["split"] != "test"]
-    found = same_people(source, roles["participant_id"], target)
-    carried = roles.merge(found, left_on="participant_id", right_on="source_id")
-    return carried.assign(participant_id=carried["target_id"])[roles.columns]
+    """The builders who are in the target, under its IDs, each with their `source_id`."""
+    roles = roles[roles["split"] != "test"].rename(columns={"participant_id": "source_id"})
+    return roles.merge(same_people(source, roles["source_id"], target)).rename(
+        columns={"target_id": "participant_id"}
+    )
 
 
 def _remembered(study: Study, weights: Weights) -> list[pd.DataFrame]:

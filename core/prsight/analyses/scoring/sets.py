@@ -10,6 +10,7 @@ from prsight.analyses.scoring.clumps import clump_match
 from prsight.analyses.scoring.match import match_in
 from prsight.analyses.scoring.sums import sum_terms
 from prsight.genetics.match_report import MatchReport, report_match
+from prsight.genetics.published import BUNDLED
 from prsight.genetics.terms import alt_terms, through_apoe
 from prsight.genetics.weights import Weights
 from prsight.labels import format_threshold
@@ -54,7 +55,7 @@ def score_run(
         method=CLUMP if weights.is_summary else WEIGHTS,
         settings=settings,
         chosen_threshold=chosen,
-        gwas_sources=(name,),
+        gwas_sources=tuple(dict.fromkeys([name, BUNDLED if settings["bundled"] else name])),
         details=_details(report, chosen),
         **provenance(study),
     )

@@ -78,7 +78,8 @@ def apply_again(study: Study, run: Run) -> FinishedRun:
     alleles = by_form(on_apoe, "allele", on_apoe["weight"])
     sums += apoe[alleles.index].to_numpy(float) @ alleles.to_numpy(float)
 
-    applied = pd.concat([on_apoe.join(apoe_variants(study), on="allele", how="inner"), found])
+    genotyped = on_apoe.join(apoe_variants(study), on="allele", how="inner")
+    applied = pd.concat([genotyped, found]) if len(genotyped) else found
     applied = applied.astype({"variant_index": np.int64, "effect_is_alt": bool}).reset_index(drop=True)
     weights = applied[[*_FORM, "variant_index", "effect_is_alt"]].assign(alt_weight=_alt_weights(applied))
     raw = {form: pd.Series(values, people.index) for form, values in zip(run.forms, sums.T, strict=True)}

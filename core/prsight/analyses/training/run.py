@@ -121,4 +121,5 @@ def _scan_parts(run: TrainedRun, wanted: tuple[str, ...]) -> Iterator[pd.DataFra
                 significance = neg_log10_p(beta / se, freedom)
                 rows = variants.assign(beta=beta, se=se, p=10**-significance, neg_log10_p=significance)
                 rows.insert(0, "component", domain)
-                yield rows[np.isfinite(beta)]
+                # The mark keeps another study from judging these results in the people who gave them.
+                yield rows[np.isfinite(beta)].assign(prsight_trained="yes")
