@@ -7,7 +7,7 @@ import streamlit as st
 from prsight.exports import file_stem
 from prsight.report.contents import MIN_CELL, main_pins
 from prsight.report.document import render_report
-from prsight.ui import kit
+from prsight.ui import access, kit
 from prsight.views.panel import view_named
 from prsight.views.pins import read_pins
 
@@ -16,18 +16,24 @@ study = scope.study
 
 kit.answer(
     "One HTML file that works offline and prints well, with figures, tables, methods and scoring files. "
-    f"It holds no ID and no single person's data, and withholds counts below {MIN_CELL}."
+    f"It holds no ID and no single person's data, withholds counts below {MIN_CELL} and by default rounds "
+    f"the others to {MIN_CELL}."
 )
+is_owner = access.is_token(st.context.cookies.get(access.cookie_name()))
 with kit.explained(scope):
     pins = read_pins(study)
     sources = {"pinned": f"The {len(pins)} pinned views", "main": "The main figures"}
     if not pins or kit.sections(sources, key="figures") == "main":
         pins = main_pins(scope.selection)
         kit.caption("The main figures follow the choices in the sidebar. Pin views to choose your own.")
+    # Not kept in the URL, so that no link turns it on.
+    exact_counts = is_owner and st.toggle("Exact counts")
+    if exact_counts:
+        kit.notice(f"A reader can find counts below {MIN_CELL} by subtracting one figure from another.")
     st.download_button(
         "Download the report",
-        partial(render_report, study, pins),
-        f"{file_stem(study.name)}-report.html",
+        partial(render_report, study, pins, exact_counts=exact_counts),
+        f"{file_stem(study.name)}-report{'-exact-counts' * exact_counts}.html",
         on_click="ignore",
         type="primary",
         icon=":material/download:",

@@ -142,5 +142,5 @@ def listed(names: Sequence[str], joint: str = "and") -> str:
 
 
 def about(count: int) -> str:
-    """A count for a note, which may end up in a shared report."""
+    """A count for a note. A report rounds it by the word that follows, such as "people": see `counts.py`."""
     return f"{count:,}" if count >= 5 else "fewer than 5"

@@ -113,10 +113,14 @@ def _top_groups(study: Study, selection: Selection, names: tuple[str, ...], perc
         [(a, b, top[a].sum(), top[b].sum(), (top[a] & top[b]).sum()) for a, b in permutations(varying, 2)],
         columns=["first", "second", "in_first", "in_second", "in_both"],
     )
-    by_chance = table["in_first"] * table["in_second"] / people
-    at_most = (table["in_first"] + table["in_second"]) / 2
-    table["kappa"] = (table["in_both"] - by_chance) / (at_most - by_chance)
-    return Agreement(table, people, sample.notes)
+    return Agreement(table.assign(kappa=kappas(table, people)), people, sample.notes)
+
+
+def kappas(pairs: pd.DataFrame, people: float) -> pd.Series:
+    """Cohen's, from in_first, in_second and in_both."""
+    by_chance = pairs["in_first"] * pairs["in_second"] / people
+    at_most = (pairs["in_first"] + pairs["in_second"]) / 2
+    return (pairs["in_both"] - by_chance) / (at_most - by_chance)
 
 
 def _varying(study: Study, selection: Selection, names: tuple[str, ...]) -> tuple[Sample, list[str]]:

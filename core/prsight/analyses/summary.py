@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from prsight.counts import Counts
 from prsight.study.results import cached
 from prsight.study.store import Study
 
@@ -41,14 +42,20 @@ def people_at_entry(study: Study) -> pd.DataFrame:
     )
 
 
-def describe(study: Study, min_cell: int = 0) -> str:
-    held = contents(study)
+def describe(study: Study, counts: Counts | None = None) -> str:
+    held, counts = contents(study), counts or Counts()
     kind = "A simulated study" if study.simulated else "A study"
     parts = []
     if held.visits:
-        parts.append(f"{held.visits:,} visits")
+        parts.append(f"{counts.text(held.visits)} visits")
     if held.variants:
         lacking = held.people - held.genotyped
-        who = "all" if not lacking else "nearly all" if lacking < min_cell else f"{held.genotyped:,}"
+        who = (
+            "all"
+            if not lacking
+            else "nearly all"
+            if counts.is_small(lacking)
+            else counts.text(held.genotyped)
+        )
         parts.append(f"genotypes at {held.variants:,} variants for {who} of them")
-    return f"{kind} of {held.people:,} people{', with ' if parts else ''}{' and '.join(parts)}."
+    return f"{kind} of {counts.text(held.people)} people{', with ' if parts else ''}{' and '.join(parts)}."

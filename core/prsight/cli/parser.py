@@ -178,6 +178,11 @@ def _report(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--main", dest="pinned", action="store_false", help="the main figures, not the pinned"
     )
+    command.add_argument(
+        "--exact-counts",
+        action="store_true",
+        help="do not round counts of people to 5; a reader can then find small groups by subtraction",
+    )
 
 
 _COMMANDS = (

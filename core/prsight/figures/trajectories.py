@@ -29,14 +29,15 @@ def band(x: Values, low: Values, high: Values, colour: str, **trace: object) -> 
     )
 
 
-def trajectory_figure(result: GroupTrajectories) -> go.Figure:
+def trajectory_figure(result: GroupTrajectories, seen: pd.DataFrame) -> go.Figure:
+    """`seen` is the result's `observed`, in the measure's own unit."""
     natural = result.scale.natural
     figure = new_figure(x="Years since the first measurement", y=measure_label(result.scale.measure))
     years = np.linspace(0, result.years, 25)
     for group, people, mean_score in result.groups.itertuples():
         colour, name = GROUP_COLOURS[group], GROUP_NAMES[group]
         mean, error = result.fit.mean_course(years, mean_score)
-        observed = result.observed[result.observed["group"] == group]
+        observed = seen[seen["group"] == group]
         together = {"legendgroup": name, "showlegend": False}
         figure.add_trace(
             band(years, natural(mean - Z_95 * error), natural(mean + Z_95 * error), colour, **together)
@@ -52,7 +53,7 @@ def trajectory_figure(result: GroupTrajectories) -> go.Figure:
         )
         figure.add_scatter(
             x=observed["year"],
-            y=natural(observed["mean"].to_numpy()),
+            y=observed["mean"],
             customdata=observed["people"],
             mode="markers",
             marker={"color": colour, "size": 7, "symbol": "circle-open", "line": {"width": 1.5}},

@@ -1,5 +1,7 @@
 """Whether predictions are on the right scale, and who changes risk group between two models."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -45,11 +47,15 @@ def reclassification_table(observed: Floats, before: Floats, after: Floats) -> p
     return table.assign(n=table["n"].fillna(0).astype(int)).reset_index()
 
 
-def net_reclassification(table: pd.DataFrame) -> float:
-    """For a 0/1 outcome: the net share of cases moved up, plus the net share of the others moved down."""
+def net_reclassification(table: pd.DataFrame, counted: Callable[[float], float] = float) -> float:
+    """For a 0/1 outcome: the net share of cases moved up, plus the net share of the others moved down.
+
+    `counted` is applied to each count of people.
+    """
     direction = np.sign(table["after"] - table["before"])
     cases = (table["n"] * table["observed"]).fillna(0)
     others = table["n"] - cases
-    if not cases.sum() or not others.sum():
-        return np.nan
-    return float(direction @ cases / cases.sum() - direction @ others / others.sum())
+    up, of_cases, down, of_others = (
+        counted(count) for count in (direction @ cases, cases.sum(), -direction @ others, others.sum())
+    )
+    return float(up / of_cases + down / of_others) if of_cases and of_others else np.nan

@@ -49,11 +49,11 @@ class Accuracy:
 
     @property
     def sensitivity(self) -> Estimate:
-        return _wilson(*self._of_positives(self.true_positives))
+        return wilson(*self._of_positives(self.true_positives))
 
     @property
     def specificity(self) -> Estimate:
-        return _wilson(*self._of_negatives(self.true_negatives))
+        return wilson(*self._of_negatives(self.true_negatives))
 
     def positive_predictive_value(self, prevalence: float) -> Estimate:
         return _posterior(
@@ -80,7 +80,7 @@ def _design_effect(flagged: Flags, among: Flags, families: Indices | None) -> fl
     return int(among.sum()) / effective_size(flagged[among], families[among])
 
 
-def _wilson(hits: float, total: float) -> Estimate:
+def wilson(hits: float, total: float) -> Estimate:
     centre = (hits + Z_95**2 / 2) / (total + Z_95**2)
     margin = Z_95 * sqrt(hits * (total - hits) / total + Z_95**2 / 4) / (total + Z_95**2)
     return Estimate(hits / total, max(0.0, centre - margin), min(1.0, centre + margin))

@@ -38,11 +38,13 @@ def main_pins(selection: Selection) -> list[Pin]:
     return [Pin(name, selection, {}) for name in _MAIN_VIEWS]
 
 
-def draw_sections(study: Study, pins: Sequence[Pin], progress: Progress) -> tuple[list[Section], list[str]]:
+def draw_sections(
+    study: Study, pins: Sequence[Pin], progress: Progress, exact_counts: bool
+) -> tuple[list[Section], list[str]]:
     """The views that could be drawn, and a sentence on each that could not."""
     sections, omitted = [], []
     for place, pin in enumerate(pins):
-        view, scope = view_named(pin.view), Scope(study, pin.selection, MIN_CELL)
+        view, scope = view_named(pin.view), Scope(study, pin.selection, MIN_CELL, exact_counts)
         progress(place / len(pins), view.title)
         if view.individual:
             omitted.append(f"{view.title}: it shows single people.")
@@ -52,5 +54,5 @@ def draw_sections(study: Study, pins: Sequence[Pin], progress: Progress) -> tupl
         except NotEstimable:  # Its own words may hold the very count that is too small.
             omitted.append(f"{view.title}: the chosen people cannot answer this, or are too few to show.")
         except PRSightError as error:
-            omitted.append(f"{view.title}: {error}")
+            omitted.append(f"{view.title}: {scope.counts.words(str(error))}")
     return sections, omitted

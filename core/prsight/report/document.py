@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from prsight.analyses.selection import Selection
+from prsight.counts import Counts
 from prsight.errors import InputError
 from prsight.exports import file_stem
 from prsight.progress import Progress, silent
@@ -30,13 +31,17 @@ def write_report(
     out: str | Path,
     pinned: bool = True,
     protocol: str = "held-out",
+    exact_counts: bool = False,
     progress: Progress = silent,
 ) -> Path:
-    """Write `report.html` in the folder `out`: the pinned views or, with none, the main ones."""
+    """Write `report.html` in the folder `out`: the pinned views or, with none, the main ones.
+
+    Counts of people are rounded, unless `exact_counts`; a reader can then subtract one from another.
+    """
     study = as_study(study)
     pins = (pinned and read_pins(study)) or main_pins(Selection(protocol=protocol))
     file = Path(out) / "report.html"
-    html = render_report(study, pins, progress)
+    html = render_report(study, pins, progress, exact_counts=exact_counts)
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(html, encoding="utf-8")
@@ -45,8 +50,11 @@ def write_report(
     return file
 
 
-def render_report(study: Study, pins: Sequence[Pin], progress: Progress = silent) -> str:
-    sections, omitted = draw_sections(study, pins, progress)
+def render_report(
+    study: Study, pins: Sequence[Pin], progress: Progress = silent, *, exact_counts: bool = False
+) -> str:
+    sections, omitted = draw_sections(study, pins, progress, exact_counts)
+    counts = Counts(MIN_CELL, exact_counts)
     selections = [pin.selection for pin in pins]
     files = provenance.scoring_files(study, selections)
     templates = Environment(
@@ -55,11 +63,11 @@ def render_report(study: Study, pins: Sequence[Pin], progress: Progress = silent
     return templates.get_template("report.html").render(
         study=study,
         today=date.today().isoformat(),
-        min_cell=MIN_CELL,
+        counts=counts,
         plotly=get_plotlyjs(),
         sections=[_section(section) for section in sections],
         omitted=omitted,
-        methods=methods(study, sections),
+        methods=methods(study, sections, counts),
         departures=departures(study, selections),
         scoring_files={name: _embedded(content) for name, content in files.items()},
         most_weights=provenance.MOST_WEIGHTS,

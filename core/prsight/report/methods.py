@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from prsight.analyses.ml.stored import comparison_run, shown_outcome, shown_run
 from prsight.analyses.outcome import outcome_name
 from prsight.analyses.selection import Selection
+from prsight.counts import Counts
 from prsight.endophenotype.settings import TrainingSettings
 from prsight.genetics import qc
 from prsight.labels import about, format_threshold, listed, measure_name, score_label
@@ -34,8 +35,11 @@ _RELATIVES = {
 }
 
 
-def methods(study: Study, sections: Sequence[Section]) -> dict[str, str]:
-    """A paragraph by title, each from its run's record. A figure's caption names its own covariates."""
+def methods(study: Study, sections: Sequence[Section], counts: Counts) -> dict[str, str]:
+    """A paragraph by title, each from its run's record. A figure's caption names its own covariates.
+
+    A count of people must stand right before "people", by which `counts` knows it.
+    """
     paragraphs = {"Genotypes": _genotypes(study)} if study.has("genotypes") else {}
     protocols = dict.fromkeys(section.pin.selection.protocol for section in sections)
     runs = [model.run for name in protocols for model in models_under(study, name)]
@@ -46,7 +50,9 @@ def methods(study: Study, sections: Sequence[Section]) -> dict[str, str]:
             title += f", run {run.name}, {run.protocol}" if run.is_named else f", {run.protocol}"
         made = ", ".join(f"{name} {number}" for name, number in run.versions.items())
         made = made and f"Made{f' on {run.finished}' if run.finished else ''} with {made}."
-        paragraphs[title] = " ".join(filter(None, [*sentences, *change_notes(study, run), made]))
+        paragraphs[title] = counts.words(
+            " ".join(filter(None, [*sentences, *change_notes(study, run), made]))
+        )
     return paragraphs | {f"Outcomes, {name}": _outcomes(protocol_named(name)) for name in protocols}
 
 
@@ -117,9 +123,9 @@ def _training(run: Run) -> Iterator[str]:
         *([f"{details['scan_pcs']} genetic PCs"] if details["scan_pcs"] else []),
     ]
     yield (
-        f"People with every marker were split (seed {settings.seed}) into {details['n_training']:,} for "
-        f"training and {details['n_validation']:,} for validation; {details['people']['test']:,} formed the "
-        "test set."
+        f"Those with every marker were split (seed {settings.seed}) into {details['n_training']:,} people "
+        f"for training and {details['n_validation']:,} people for validation; "
+        f"{details['people']['test']:,} people formed the test set."
     )
     if not details["families_kept"]:
         yield "Families could not be kept together."

@@ -4,10 +4,12 @@ import pandas as pd
 
 from prsight.analyses import agreement
 from prsight.analyses.selection import selected_score
+from prsight.counts import Counts
 from prsight.errors import NotEstimable
 from prsight.estimates import Estimate
 from prsight.figures.agreement import STAGE_NAMES, boxes_by_diagnosis, pair_square
 from prsight.labels import format_interval, score_label, subset_people
+from prsight.views.from_counts import correlation_limit
 from prsight.views.panel import Panel, Scope, view
 
 _INTERVAL = {"ci_low": "95% CI low", "ci_high": "95% CI high"}
@@ -17,7 +19,7 @@ _PAIR = {"first": "Score", "second": "Other score"}
 @view("by-diagnosis", "Scores by diagnosis")
 def distributions(scope: Scope) -> Panel:
     result = agreement.by_diagnosis(scope.study, scope.selection)
-    table = result.table
+    table = result.table.assign(n=result.table["n"].map(scope.counts.rounded))
     columns = {"score": "Score", "stage": "Latest diagnosis", "n": "People", "mean": "Mean", **_INTERVAL}
     columns |= {"p25": "Lower quartile", "median": "Median", "p75": "Upper quartile"}
     readable = table.assign(score=table["score"].map(score_label), stage=table["stage"].map(STAGE_NAMES))
@@ -34,14 +36,18 @@ def distributions(scope: Scope) -> Panel:
 @view("correlations", "Correlations between scores")
 def correlations(scope: Scope) -> Panel:
     result = agreement.correlations(scope.study, scope.selection)
-    table = result.table
+    table, counts = result.table.copy(), scope.counts
+    for end in _INTERVAL:
+        limits = zip(table["r"], table[end], strict=True)
+        table[end] = [correlation_limit(counts, r, limit, result.people) for r, limit in limits]
     name = _subject(scope, table["first"])
     others = table[table["first"] == name].sort_values("r", key=abs, ascending=False)
     ends = [
         f"{score_label(row.second)} (r = {row.r:z.2f})".replace("= -", "= −") for row in others.itertuples()
     ]
     link = f"most like {ends[0]} and least like {ends[-1]}" if len(ends) > 1 else f"compared with {ends[0]}"
-    answer = f"In {result.people:,} {subset_people(scope.selection.subset)}, {score_label(name)} is {link}."
+    who = f"{counts.text(result.people)} {subset_people(scope.selection.subset)}"
+    answer = f"In {who}, {score_label(name)} is {link}."
     caption = (
         "Pearson's correlation: 1 means that two scores say the same, and 0 that they are unrelated. Scores "
         "that include APOE correlate through it; switch APOE off to compare the rest."
@@ -54,8 +60,7 @@ def correlations(scope: Scope) -> Panel:
 @view("top-group", "Agreement on the top group")
 def top_group(scope: Scope, *, percent: int = 10) -> Panel:
     result = agreement.top_groups(scope.study, scope.selection, percent)
-    table = _without_small_cells(scope, result.table, result.people)
-    table = table.assign(share=table["in_both"] / table["in_first"])
+    table = _overlaps(scope.counts, result.table, result.people)
     known = table.dropna(subset="share")
     if known.empty:
         raise NotEstimable("Too few people in this selection are in the top groups to compare them.")
@@ -112,13 +117,13 @@ def _separation(scope: Scope, table: pd.DataFrame, gaps: dict[str, Estimate]) ->
     return f"{answer}; the widest gap is on {score_label(widest)} ({abs(gap[widest]):.2f} SD)."
 
 
-def _without_small_cells(scope: Scope, table: pd.DataFrame, people: int) -> pd.DataFrame:
-    """Any one small cell of a pair's two-by-two table could be worked out from its other figures."""
-    both, first, second = table["in_both"], table["in_first"], table["in_second"]
-    cells = pd.concat([both, first - both, second - both, people - first - second + both], axis=1)
-    small = cells.map(scope.is_small).any(axis=1)
-    figures = ["in_first", "in_second", "in_both", "kappa"]
-    return table.assign(**{column: table[column].mask(small) for column in figures})
+def _overlaps(counts: Counts, pairs: pd.DataFrame, people: int) -> pd.DataFrame:
+    """The counts, kappa and share to show. A pair is blank where its two-by-two table has a small cell."""
+    both, first, second = pairs["in_both"], pairs["in_first"], pairs["in_second"]
+    small = counts.is_small(both, first - both, second - both, people - first - second + both)
+    shown = pairs[["in_first", "in_second", "in_both"]].map(counts.rounded).mask(small, axis=0)
+    kappa = agreement.kappas(shown, counts.rounded(people))
+    return pairs.assign(**shown, kappa=kappa, share=shown["in_both"] / shown["in_first"])
 
 
 def _each_pair_once(table: pd.DataFrame) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from prsight.figures.risk_value import MEASURES, accuracy_figure
 from prsight.figures.style import NEUTRAL, score_colour
 from prsight.labels import score_label
 from prsight.outcomes.accuracy import Accuracy
+from prsight.views import from_counts
 from prsight.views.clinic import describe_basics, describe_patients, opening
 from prsight.views.panel import Panel, Scope, view
 
@@ -30,21 +31,22 @@ def accuracy(
         raise InputError("The prevalence must be above 0 and below 100 percent.")
     patients = Patients(stage, age_band, sex)
     result = amyloid_tests(scope.study, scope.selection, patients, 100 - top_percent, centiloids)
-    own = result.by_score
-    if _is_small(scope, own):
+    counts, exact = scope.counts, result.by_score
+    if counts.is_small(*exact.cells):
         raise NotEstimable("At this cut-off a group is too small to be shared.")
+    own = from_counts.accuracy(counts, exact)
     scanned = own.positives + own.negatives
     prevalence = prevalence_percent / 100 if prevalence_percent else own.positives / scanned
     flags = [
-        (name, colour, hollow, _measures(flag, prevalence))
+        (name, colour, hollow, _measures(from_counts.accuracy(counts, flag), prevalence))
         for name, colour, hollow, flag in _flags(result, top_percent)
-        if flag is not None and not _is_small(scope, flag)
+        if flag is not None and not counts.is_small(*flag.cells)
     ]
     table = pd.concat([measures.assign(flag=name) for name, _, _, measures in flags]).reset_index()
     names = {"flag": "Flag", "index": "Measure", "value": "In 100", "low": "95% CI from", "high": "95% CI to"}
     models = " The two models flag about as many people as the score, and are fitted on other families."
     return Panel(
-        answer=_answer(result, describe_patients(scope, patients), top_percent, prevalence),
+        answer=_answer(result.score, own, describe_patients(scope, patients), top_percent, prevalence),
         figure=accuracy_figure(flags),
         table=table[list(names)].rename(columns=names),
         caption=(
@@ -54,10 +56,6 @@ def accuracy(
         ),
         notes=result.notes,
     )
-
-
-def _is_small(scope: Scope, flag: Accuracy) -> bool:
-    return any(map(scope.is_small, flag.cells))
 
 
 def _flags(result: AmyloidTests, top_percent: float) -> list[tuple[str, str, bool, Accuracy | None]]:
@@ -78,9 +76,9 @@ def _measures(flag: Accuracy, prevalence: float) -> pd.DataFrame:
     )
 
 
-def _answer(result: AmyloidTests, who: str, top_percent: float, prevalence: float) -> str:
-    flag = f"the top {top_percent:g}% of {score_label(result.score)}"
-    values = _measures(result.by_score, prevalence)["value"]
+def _answer(score: str, own: Accuracy, who: str, top_percent: float, prevalence: float) -> str:
+    flag = f"the top {top_percent:g}% of {score_label(score)}"
+    values = _measures(own, prevalence)["value"]
     if values.isna().any():
         return f"All or none of these {who} are in {flag}, so this cut-off tells them nothing."
     sensitivity, specificity, positive, negative = values

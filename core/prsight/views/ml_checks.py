@@ -8,15 +8,17 @@ from prsight.analyses.ml.comparison import Comparison
 from prsight.analyses.ml.inputs import group_of
 from prsight.analyses.outcome import outcome_label
 from prsight.analyses.selection import Selection
+from prsight.counts import Counts
 from prsight.errors import NotEstimable
 from prsight.figures.forest import ForestRow, forest
 from prsight.figures.ml_checks import calibration_figure, movement_figure
 from prsight.figures.ml_performance import ML_COLOUR
-from prsight.figures.style import GROUP_NAMES
+from prsight.figures.style import GROUP_NAMES, plain
 from prsight.labels import SUBSETS, subset_people
 from prsight.ml import diagnostics
 from prsight.ml.metrics import METRIC_LABELS
 from prsight.views import ml_words as words
+from prsight.views.from_counts import proportions
 from prsight.views.panel import Panel, Scope, view
 
 _AVERAGED = (
@@ -32,13 +34,24 @@ def _predictions(scope: Scope, comparison: Comparison) -> pd.DataFrame:
     return predictions
 
 
-def _revealing(scope: Scope, table: pd.DataFrame, binary: bool) -> pd.Series:
-    """The rows whose mean outcome would give a small count away."""
-    counts = [table["n"]]
+def _calibration_points(
+    counts: Counts, table: pd.DataFrame, outcomes: pd.Series, binary: bool
+) -> pd.DataFrame:
     if binary:
-        cases = (table["n"] * table["observed"]).round()
-        counts += [cases, table["n"] - cases]
-    return pd.concat(counts, axis=1).map(scope.is_small).any(axis=1)
+        return proportions(counts, table.assign(events=(table["n"] * table["observed"]).round()))
+    table = table.assign(n=counts.evened(table["n"]))[~counts.is_small(table["n"])]
+    means = [counts.mean(row.observed, row.n, of=outcomes) for row in table.itertuples()]
+    # The interval moves with its mean, or its middle would be the exact one.
+    shift = means - table["observed"]
+    return table.assign(
+        observed=means, low=table["low"] + shift, high=table["high"] + shift, n=table["n"].map(counts.rounded)
+    )
+
+
+def _mean_outcome(counts: Counts, mean: float, people: int, outcomes: pd.Series, binary: bool) -> float:
+    if not people or counts.is_small(people):
+        return math.nan
+    return counts.share(round(mean * people), people) if binary else counts.mean(mean, people, of=outcomes)
 
 
 @view("ml-calibration", "Calibration of ML-PRS")
@@ -48,7 +61,7 @@ def calibration(scope: Scope, *, outcome: str | None = None) -> Panel:
     observed, tables, slopes = people["observed"].to_numpy(), {}, {}
     for model, name in (("prs", "Standard PRS"), ("ml", "ML-PRS")):
         table = diagnostics.calibration_table(observed, people[model].to_numpy(), binary)
-        tables[name] = table[~_revealing(scope, table, binary)]
+        tables[name] = _calibration_points(scope.counts, table, people["observed"], binary)
         slope = diagnostics.calibration_slope(observed, people[model].to_numpy())
         slopes[model] = f"{slope:.2f}".replace("-", "−") if pd.notna(slope) else "undefined"
     label = ("share with " if binary else "") + outcome_label(comparison.settings.outcome)
@@ -67,7 +80,7 @@ def calibration(scope: Scope, *, outcome: str | None = None) -> Panel:
         table.reset_index(drop=True),
         "People in up to ten groups of rising prediction, with 95% intervals; the dotted "
         f"line is perfect. {_AVERAGED}",
-        words.basis(comparison),
+        words.basis(scope, comparison),
     )
 
 
@@ -78,35 +91,36 @@ def reclassification(scope: Scope, *, outcome: str | None = None) -> Panel:
     cells = diagnostics.reclassification_table(
         *(people[name].to_numpy() for name in ("observed", "prs", "ml"))
     )
+    counts, rounding = scope.counts.beside(cells["n"])
     moved = cells.loc[cells["before"] != cells["after"], "n"].sum()
-    share = scope.count(moved) if scope.is_small(moved) else f"{moved / len(people):.0%}"
+    share = counts.share(moved, len(people))
     answer = (
-        f"ML-PRS puts {share} of {subset_people(scope.selection.subset)} in another third than "
-        "the standard PRS does"
+        f"ML-PRS puts {f'{share:.0%}' if pd.notna(share) else counts.text(moved)} of "
+        f"{subset_people(scope.selection.subset)} in another third than the standard PRS does"
     )
-    if binary and not scope.is_small(moved) and pd.notna(net := diagnostics.net_reclassification(cells)):
+    if (
+        binary
+        and pd.notna(share)
+        and pd.notna(net := diagnostics.net_reclassification(cells, counts.rounded))
+    ):
         answer += f", for a net reclassification index of {words.number(net, '+')}"
-    hidden = _revealing(scope, cells, binary)
-    cells["observed"] = cells["observed"].mask(hidden)
-    # Rows add up to known totals, so beside a hidden count the others are rounded.
-    counts = cells["n"].map(scope.count)
-    if cells["n"].map(scope.is_small).any():
-        counts = counts.mask(
-            cells["n"] >= scope.min_cell, cells["n"].map(lambda n: f"about {round(n + 1, -1):,}")
-        )
+    cells["observed"] = [
+        _mean_outcome(counts, cell.observed, cell.n, people["observed"], binary)
+        for cell in cells.itertuples()
+    ]
     means = cells["observed"].map(
         "{:.0%} have it".format if binary else lambda mean: f"mean {words.amount(mean)}",
         na_action="ignore",
     )
     texts = [
-        f"<b>{count.replace('<', '&lt;')}</b><br>{mean}"
-        for count, mean in zip(counts, means.fillna(""), strict=True)
+        f"<b>{plain(counts.text(count))}</b><br>{mean}"
+        for count, mean in zip(cells["n"], means.fillna(""), strict=True)
     ]
     table = pd.DataFrame(
         {
             "By the standard PRS": [GROUP_NAMES[third] for third in cells["before"]],
             "By ML-PRS": [GROUP_NAMES[third] for third in cells["after"]],
-            "People": counts if scope.min_cell else cells["n"],
+            "People": cells["n"],
             f"Observed: {outcome_label(comparison.settings.outcome)}": cells["observed"],
         }
     )
@@ -114,7 +128,8 @@ def reclassification(scope: Scope, *, outcome: str | None = None) -> Panel:
         "People by thirds of predicted outcome, with what was observed in them. A move helps "
         f"if those moved up have higher values than those who stayed. {_AVERAGED}"
     )
-    return Panel(f"{answer}.", movement_figure(texts), table, caption, words.basis(comparison))
+    notes = [*words.basis(scope, comparison), *rounding]
+    return Panel(f"{answer}.", movement_figure(texts), counts.table(table, ["People"]), caption, notes)
 
 
 @view("ml-subgroups", "ML-PRS in subgroups")
@@ -150,8 +165,8 @@ def subgroups(scope: Scope, *, outcome: str | None = None) -> Panel:
         "The models are trained on everyone and judged in each group’s held-out people. "
         f"{words.difference_meaning(comparison)} There is no correction for the number of groups."
     )
-    table = scope.suppress(pd.DataFrame(rows), ["People"])
-    return Panel(_subgroup_answer(points[1:]), figure, table, caption, words.basis(comparison))
+    table = scope.counts.table(pd.DataFrame(rows), ["People"])
+    return Panel(_subgroup_answer(points[1:]), figure, table, caption, words.basis(scope, comparison))
 
 
 def _subgroup_answer(points: list[ForestRow]) -> str:

@@ -150,7 +150,9 @@ def shap_dependence(scope: Scope, *, outcome: str | None = None, feature: str | 
     cells = people.groupby(["group", "bin"])
     table = cells.agg(value=("value", "mean"), n=("shap", "size"), mean=("shap", "mean"))
     table = table.assign(low=cells["shap"].quantile(0.1), high=cells["shap"].quantile(0.9)).reset_index()
-    table = table[table["n"] >= scope.min_cell].drop(columns="bin")
+    table, counts = table[table["n"] >= scope.min_cell].drop(columns="bin"), scope.counts
+    table["n"] = table.groupby("group")["n"].transform(counts.evened).map(counts.rounded)
+    table["value"] = [counts.mean(row.value, row.n, of=people["value"]) for row in table.itertuples()]
     x = (
         f"{feature}: copies of the effect allele"
         if is_variant
@@ -247,7 +249,7 @@ def interaction_tests(scope: Scope, *, outcome: str | None = None) -> Panel:
         "Errors are robust and allow for families; intervals are not corrected. "
         "A product that few people carry is not tested."
     )
-    table = scope.suppress(tests, ["People with both"])
+    table = scope.counts.table(tests, ["People with both"])
     return Panel(
         words.for_everyone(scope, answer),
         figure.update_layout(height=min(380, figure.layout.height)),

@@ -39,7 +39,7 @@ def ladder(scope: Scope, *, outcome: str | None = None) -> Panel:
         ladder_figure(rungs, metric, floor=0.5 if results.binary else 0.0),
         _table(result, names, metric),
         " ".join(caption),
-        words.basis(comparison),
+        words.basis(scope, comparison),
     )
 
 

@@ -1,14 +1,17 @@
 """The paper's table, flow chart, and performance by data set, by model and as ROC curves."""
 
+import numpy as np
 import pandas as pd
 
 from prsight.analyses.ml.comparison import Comparison
+from prsight.counts import Counts
 from prsight.errors import NotApplicable
 from prsight.figures.ml_flow import flow_figure
 from prsight.figures.ml_performance import ML_COLOUR, PRS_COLOUR, Spread, roc_figure, spread_figure
 from prsight.genetics.published import BUNDLED
 from prsight.labels import score_label
 from prsight.ml.catalogue import models_for
+from prsight.ml.cohort import Floats
 from prsight.ml.datasets import DATASETS, GENOTYPES, ML_DATASETS, PRS, available_datasets
 from prsight.ml.inference import stars
 from prsight.ml.metrics import FALSE_POSITIVE_RATES, METRIC_LABELS
@@ -29,37 +32,38 @@ _CURVES = {
 def cohort(scope: Scope, *, outcome: str | None = None) -> Panel:
     comparison = words.shown(scope, outcome)
     rows = comparison.demographics
-    cells = rows.assign(cell=[_cell(scope, row) for _, row in rows.iterrows()])
+    counts, rounding = scope.counts.beside([*rows["n"], *rows["count"], *(rows["n"] - rows["count"])])
+    cells = rows.assign(cell=[_cell(counts, row) for _, row in rows.iterrows()])
     table = cells.pivot(index="characteristic", columns="cohort", values="cell").rename_axis(columns=None)
     table = table.loc[rows["characteristic"].unique(), rows["cohort"].unique()].fillna("")
-    if scope.min_cell and table.iloc[:, 1:].map(lambda cell: "<" in cell).any(axis=None):
-        table = table.iloc[:, :1]  # The total less the other cohorts would give a hidden count away.
     answer = (
-        f"{comparison.people:,} people are in the comparison for "
+        f"{counts.text(comparison.people)} people are in the comparison for "
         f"{words.predicted_thing(comparison.settings.outcome)}."
     )
     return Panel(
         words.for_everyone(scope, answer),
         table=table.reset_index(names="Characteristic", allow_duplicates=True),
         caption="At each person’s first visit with the outcome: mean (SD) and range, or number (share).",
-        notes=[*comparison.notes, *(comparison.exclusions or ["Nobody is left out."])],
+        notes=[*comparison.notes, *rounding, *(comparison.exclusions or ["Nobody is left out."])],
     )
 
 
-def _cell(scope: Scope, row: pd.Series) -> str:
-    if scope.is_small(row["n"]) or row["characteristic"] == "People":
-        return scope.count(row["n"])
-    if pd.notna(row["count"]):
-        if scope.is_small(row["n"] - row["count"]):
-            return f"all but {scope.count(row['n'] - row['count'])}"
-        share = "" if scope.is_small(row["count"]) else f" ({row['count'] / row['n']:.1%})"
-        return scope.count(row["count"]) + share
+def _cell(counts: Counts, row: pd.Series) -> str:
+    people, marked = row["n"], row["count"]
+    if counts.is_small(people) or row["characteristic"] == "People":
+        return counts.text(people)
+    if pd.notna(marked):
+        if counts.is_small(people - marked):
+            return f"all but {counts.text(people - marked)}"
+        share = counts.share(marked, people)
+        return counts.text(marked) + (f" ({share:.1%})" if pd.notna(share) else "")
     digits = 0 if abs(row["mean"]) >= 1000 else 1 if abs(row["mean"]) >= 10 else 2
+    average = counts.mean(row["mean"], people, of=[row["min"], row["max"]])
     mean, sd, low, high = (
-        f"{row[name]:,.{digits}f}".replace("-", "−") for name in ("mean", "sd", "min", "max")
+        f"{value:,.{digits}f}".replace("-", "−") for value in (average, row["sd"], row["min"], row["max"])
     )
     # A minimum or maximum is one person's value.
-    return f"{mean} ({sd})" if scope.min_cell else f"{mean} ({sd}); {low} to {high}"
+    return f"{mean} ({sd})" if counts.min_cell else f"{mean} ({sd}); {low} to {high}"
 
 
 @view("ml-panel", "How the data sets are made")
@@ -79,7 +83,7 @@ def flow(scope: Scope, *, outcome: str | None = None) -> Panel:
     return Panel(
         f"{len(layout.variants)} {origin} make {len(datasets)} data sets, which share the "
         "same people and splits.",
-        flow_figure(layout, datasets, comparison.people),
+        flow_figure(layout, datasets, int(scope.counts.rounded(comparison.people))),
         comparison.panel[list(names)].rename(columns=names),
         f"Every data set also has the covariates: {', '.join(layout.covariates) or 'none'}.",
         [*notes, *comparison.notes],
@@ -105,7 +109,9 @@ def by_dataset(scope: Scope, *, outcome: str | None = None) -> Panel:
         for dataset, own in sample.groupby("dataset", sort=False):
             colour = ML_COLOUR if dataset in ML_DATASETS else PRS_COLOUR
             text, row = _summary(comparison, own, reference, (dataset, model))
-            panels[titles[model]].append(Spread(DATASETS[dataset], own[metric].to_numpy(), colour, text))
+            panels[titles[model]].append(
+                Spread(DATASETS[dataset], _by_split(scope.counts, own[metric]), colour, text)
+            )
             rows.append({"Models": titles[model], "Data set": DATASETS[dataset]} | row)
     ours, theirs = (samples[best].loc[samples[best]["dataset"] == name, metric] for name in (GENOTYPES, PRS))
     answer = (
@@ -119,7 +125,7 @@ def by_dataset(scope: Scope, *, outcome: str | None = None) -> Panel:
         _caption(comparison, "the PRS data set") + " The best model is chosen by inner cross-validation."
     )
     return Panel(
-        words.for_everyone(scope, answer), figure, pd.DataFrame(rows), caption, words.basis(comparison)
+        words.for_everyone(scope, answer), figure, pd.DataFrame(rows), caption, words.basis(scope, comparison)
     )
 
 
@@ -146,12 +152,19 @@ def by_model(scope: Scope, *, outcome: str | None = None) -> Panel:
             own, spec = sample[sample["model"] == model], catalogue[model]
             text, row = _summary(comparison, own, reference, (dataset, model))
             colour = PRS_COLOUR if spec.linear else ML_COLOUR
-            panels[titles[dataset]].append(Spread(spec.label, own[metric].to_numpy(), colour, text))
+            panels[titles[dataset]].append(
+                Spread(spec.label, _by_split(scope.counts, own[metric]), colour, text)
+            )
             rows.append({"Data sets": titles[dataset], "Model": spec.label, "Linear": spec.linear} | row)
     figure = spread_figure(panels, METRIC_LABELS[metric], sum(catalogue[model].linear for model in models))
     caption = "Linear models are above the dashed line. " + _caption(comparison, "the top row")
     answer = words.for_everyone(scope, _linear_against_rest(comparison, samples[GENOTYPES]))
-    return Panel(answer, figure, pd.DataFrame(rows), caption, words.basis(comparison))
+    return Panel(answer, figure, pd.DataFrame(rows), caption, words.basis(scope, comparison))
+
+
+def _by_split(counts: Counts, values: pd.Series) -> Floats:
+    """In full, one split's AUC is a fraction of its cases times its controls."""
+    return np.asarray(values.round(3) if counts.are_rounded else values)
 
 
 def _linear_against_rest(comparison: Comparison, scores: pd.DataFrame) -> str:
@@ -196,6 +209,15 @@ def _caption(comparison: Comparison, reference: str) -> str:
     )
 
 
+def _mean_curve(counts: Counts, comparison: Comparison, name: str) -> Floats:
+    """A sensitivity is a share of the cases, so it moves in steps of their rounded count."""
+    curve = comparison.results.curves[name][1].mean(axis=0)
+    if not counts.are_rounded:
+        return np.asarray(curve)
+    cases = counts.rounded(max(comparison.results.predictions["observed"].sum(), counts.min_cell))
+    return np.array([counts.rounded(share * cases) / cases for share in curve])
+
+
 @view("roc", "ROC curves")
 def roc(scope: Scope, *, outcome: str | None = None) -> Panel:
     comparison = words.shown(scope, outcome)
@@ -204,7 +226,7 @@ def roc(scope: Scope, *, outcome: str | None = None) -> Panel:
         raise NotApplicable(f"ROC curves need an outcome of yes or no, and {thing} is not one.")
     aucs = {name: results.curves[name][0].mean() for name in _CURVES if name in results.curves}
     curves = {
-        name: (f"{_CURVES[name]}: AUC {aucs[name]:.3f}", results.curves[name][1].mean(axis=0))
+        name: (f"{_CURVES[name]}: AUC {aucs[name]:.3f}", _mean_curve(scope.counts, comparison, name))
         for name in aucs
     }
     answer = (
@@ -217,5 +239,5 @@ def roc(scope: Scope, *, outcome: str | None = None) -> Panel:
         "covariates such as age, so its fair rival is the PRS with covariates."
     )
     return Panel(
-        words.for_everyone(scope, answer), roc_figure(curves), table, caption, words.basis(comparison)
+        words.for_everyone(scope, answer), roc_figure(curves), table, caption, words.basis(scope, comparison)
     )

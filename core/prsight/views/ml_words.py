@@ -71,13 +71,13 @@ def splits_text(count: int) -> str:
     return "1 split" if count == 1 else f"{count:,} splits"
 
 
-def basis(comparison: Comparison) -> list[str]:
+def basis(scope: Scope, comparison: Comparison) -> list[str]:
     """What the result rests on, and how far the run has got."""
     done, wanted = comparison.results.splits, comparison.splits_wanted
     splits = splits_text(done) if done == wanted else f"{done:,} of {splits_text(wanted)}"
     models = [model_label(comparison, model) for model in comparison.models]
     named = " and ".join(models) if len(models) <= 2 else f"{len(models)} models"
-    note = f"Rests on {splits} of {comparison.people:,} people, with {named}"
+    note = f"Rests on {splits} of {scope.counts.text(comparison.people)} people, with {named}"
     if comparison.splits_finished < done:
         note += f"; {comparison.splits_finished:,} have every model so far, and the others the quick ones"
     if comparison.name != COMPARE:

@@ -19,9 +19,8 @@ def ratios(scope: Scope, *, every_score: bool = True) -> Panel:
 @view("odds-by-quantile", "Odds of dementia by quantile")
 def by_quantile(scope: Scope, *, quantiles: int = 5) -> Panel:
     result = quantile_odds(scope.study, scope.selection, quantiles)
-    rows = result.table.copy()
-    small = rows["events"].map(scope.is_small) | (rows["n"] - rows["events"]).map(scope.is_small)
-    small |= rows["n"].map(scope.is_small)
+    rows, counts = result.table.copy(), scope.counts
+    small = counts.is_small(rows["events"], rows["n"] - rows["events"])
     rows.loc[small & ~rows["reference"], ["estimate", "ci_low", "ci_high", "p"]] = float("nan")
     spans = [f"{start:.0f}–{end:.0f}" for start, end in zip(rows["from"], rows["to"], strict=True)]
     table = pd.DataFrame(
@@ -31,7 +30,7 @@ def by_quantile(scope: Scope, *, quantiles: int = 5) -> Panel:
             "95% CI from": rows["ci_low"],
             "95% CI to": rows["ci_high"],
             "p": rows["p"],
-            "People": rows["n"],
+            "People": rows["n"].groupby((rows["to"] - rows["from"]).round()).transform(counts.evened),
             "With dementia": rows["events"].mask(small).astype("Int64"),
         }
     )
@@ -39,7 +38,7 @@ def by_quantile(scope: Scope, *, quantiles: int = 5) -> Panel:
     return Panel(
         answer=_answer(scope, result, rows.set_axis(spans)),
         figure=quantile_figure(rows, result.score, spans),
-        table=scope.suppress(table, ["People"]),
+        table=counts.table(table, ["People", "With dementia"]),
         caption=f"{_METHOD}{adjustment}. The open circle is the reference; bars are 95% intervals.",
         notes=(*result.notes, *([FIRTH_NOTE] if result.firth else [])),
     )
@@ -50,8 +49,9 @@ def _answer(scope: Scope, result: QuantileOdds, rows: pd.DataFrame) -> str:
     if compared.empty:
         return f"The quantiles of {label} hold too few people to compare their odds."
     top, reference = compared.iloc[-1], rows.index[rows["reference"]][0]
+    who = f"{scope.counts.text(rows['n'].sum())} {subset_people(scope.selection.subset)}"
     return (
-        f"Among {rows['n'].sum():,} {subset_people(scope.selection.subset)}, those at percentiles {top.name} "
+        f"Among {who}, those at percentiles {top.name} "
         f"of {label} have {format_interval(top['estimate'], top['ci_low'], top['ci_high'])} times the odds "
         f"of dementia of those at {reference}."
     )

@@ -1,5 +1,7 @@
 """Can a score predict when dementia will begin?"""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -13,7 +15,12 @@ from prsight.views.panel import Panel, Scope, view
 @view("onset", "Predicted against observed onset")
 def predicted_onset(scope: Scope) -> Panel:
     result = onset_prediction(scope.study, scope.selection)
-    score = result.models[0].name
+    counts, onsets = scope.counts, scope.study.participants["dementia_age"]
+    models = tuple(
+        replace(model, error_years=counts.mean(model.error_years, result.predicted_cases, of=onsets))
+        for model in result.models
+    )
+    result, score = replace(result, models=models), models[0].name
     if result.cross_fitted:
         points, series = result.calibration.dropna(subset=["predicted", "observed"]), "Fifths of all people"
         method = "predicted by models of other families. Points are Kaplan-Meier medians with 95% intervals"
@@ -33,8 +40,9 @@ def predicted_onset(scope: Scope) -> Panel:
         table=_table(result),
         caption=(
             f"The median age of a Cox model of {inputs}, {method}. The C-index is how often the model "
-            f"picks who of two people is diagnosed first; 0.5 is chance. {result.n:,} people, "
-            f"{result.events:,} with dementia.{unreached * (result.predicted_cases < result.events)}"
+            f"picks who of two people is diagnosed first; 0.5 is chance. {counts.text(result.n)} people, "
+            f"{counts.text(result.events)} with dementia."
+            f"{unreached * (result.predicted_cases < result.events)}"
         ),
         notes=result.notes,
     )

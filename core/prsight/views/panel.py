@@ -2,7 +2,7 @@
 
 import pkgutil
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from prsight.analyses.selection import Selection
+from prsight.counts import Counts
 from prsight.errors import InputError
 from prsight.exclusions import Exclusion, Note, sentences
 from prsight.exports import marked, to_csv
@@ -21,16 +22,25 @@ from prsight.study.store import Study, as_study
 
 @dataclass(frozen=True)
 class Scope:
-    """`min_cell` above 0 asks for a view that is safe to share: no count below it, no per-person point."""
+    """`min_cell` above 0 asks for a view that is safe to share: no count below it, no per-person point.
+
+    Its other counts of people are then rounded to a multiple of `min_cell`, unless `exact_counts`.
+    """
 
     study: Study
     selection: Selection
     min_cell: int = 0
+    exact_counts: bool = False
 
     def __post_init__(self) -> None:
         # A handle kept in a notebook must see the runs that were made since.
         if (now := as_study(self.study)).manifest != self.study.manifest:
             object.__setattr__(self, "study", now)
+
+    @property
+    def counts(self) -> Counts:
+        """Every count of people or visits in a view goes through this, as does all that follows from one."""
+        return Counts(self.min_cell, self.exact_counts)
 
     @property
     def context(self) -> str:
@@ -46,32 +56,14 @@ class Scope:
             "main ancestry group": selection.ancestry == "main",
             f"{selection.protocol} protocol": True,
             "discovery sample": selection.in_discovery,
+            f"counts rounded to {self.min_cell}": self.counts.are_rounded,
         }
         return " · ".join(words for words, applies in parts.items() if applies)
 
     def as_csv(self, table: pd.DataFrame) -> str:
+        if self.counts.are_rounded:
+            table = table.assign(counts=f"rounded to {self.min_cell}")
         return to_csv(marked(table, simulated=bool(self.study.simulated), protocol=self.selection.protocol))
-
-    def is_small(self, count: float) -> bool:
-        return 0 < count < self.min_cell
-
-    def count(self, count: float) -> str:
-        return f"<{self.min_cell}" if self.is_small(count) else f"{int(count):,}"
-
-    def suppress(
-        self, table: pd.DataFrame, columns: Sequence[str], derived: Sequence[str] = ()
-    ) -> pd.DataFrame:
-        """Mask small counts in `columns` and, on their rows, the `derived` figures that give them away."""
-        counts = table[list(columns)].apply(pd.to_numeric, errors="coerce")
-        small = (counts > 0) & (counts < self.min_cell)
-        if not small.to_numpy().any():
-            return table
-        safe = table.copy()
-        for column in columns:
-            safe[column] = safe[column].astype(object).mask(small[column], f"<{self.min_cell}")
-        for column in derived:
-            safe[column] = safe[column].mask(small.any(axis=1))
-        return safe
 
 
 @dataclass(frozen=True)
@@ -84,13 +76,19 @@ class Panel:
     caption: str = ""
     notes: Sequence[Note] = ()
     curves: pd.DataFrame | None = None  # the figure's numbers, where `table` only sums them up
-    exclusions: tuple[Exclusion, ...] = ()
+    exclusions: tuple[Exclusion, ...] = ()  # exact, and so absent from a view for sharing
 
-    def __post_init__(self) -> None:
+    def worded(self, counts: Counts) -> "Panel":
         """Exclusions among the notes move to their own field, and leave one sentence behind."""
-        left_out = (note for note in self.notes if isinstance(note, Exclusion))
-        object.__setattr__(self, "exclusions", (*self.exclusions, *left_out))
-        object.__setattr__(self, "notes", sentences(self.notes))
+        said = [counts.words(note) for note in self.notes if isinstance(note, str)]
+        left_out = tuple(
+            # A small one stays as it is, since its sentence only says that it is small.
+            note if counts.is_small(note.count) else replace(note, count=int(counts.rounded(note.count)))
+            for note in self.notes
+            if isinstance(note, Exclusion)
+        )
+        notes = sentences([*said, *left_out])
+        return replace(self, notes=notes, exclusions=() if counts.min_cell else left_out)
 
     @property
     def footnote(self) -> str:
@@ -107,7 +105,7 @@ class View:
     build: Callable[..., Panel]
 
     def __call__(self, scope: Scope, **options: Any) -> Panel:
-        return self.build(scope, **options)
+        return self.build(scope, **options).worded(scope.counts)
 
 
 _VIEWS: dict[str, View] = {}

@@ -1,11 +1,13 @@
 """The held-out and as-published protocols on the same study."""
 
+import math
 from dataclasses import replace
 
 import pandas as pd
 
 from prsight.analyses.training.optimism import odds_by_split, variance_by_split
 from prsight.analyses.training.results import TrainedRun, trained_run, training_names
+from prsight.counts import Counts
 from prsight.endophenotype.settings import score_name
 from prsight.endophenotype.split import SPLITS
 from prsight.errors import NotEstimable
@@ -13,6 +15,7 @@ from prsight.figures.protocols import side_by_side as draw
 from prsight.labels import domain_label, format_threshold, score_label
 from prsight.protocols import AS_PUBLISHED, HELD_OUT, PROTOCOLS, Protocol
 from prsight.study.records import TRAIN, score_of
+from prsight.views.from_counts import correlation_limit
 from prsight.views.panel import Panel, Scope, view
 from prsight.views.scan import default_component
 
@@ -44,6 +47,8 @@ def side_by_side(scope: Scope, *, component: str | None = None) -> Panel:
         )
         for name, run in runs.items()
     }
+    if scope.counts.are_rounded:
+        tables = {name: _for_rounded_sizes(scope.counts, table) for name, table in tables.items()}
     answer = _headline(tables, score, "an R²", "{:z.1%}")
     caption = (
         f"R² with the mean of a person's adjusted {domain_label(domain)} markers, with 95% intervals; "
@@ -88,6 +93,20 @@ def _in_both(runs: dict[str, TrainedRun], score: str) -> str:
     return score
 
 
+def _for_rounded_sizes(counts: Counts, table: pd.DataFrame) -> pd.DataFrame:
+    """The shares are signed squares of a correlation and its limits."""
+
+    def limit(share: float, end: float, people: int, lost: int) -> float:
+        r, exact = (math.copysign(math.sqrt(abs(square)), square) for square in (share, end))
+        shown = correlation_limit(counts, r, exact, people, lost)
+        return shown * abs(shown)
+
+    ends = ("ci_low", "ci_high")
+    return table.assign(
+        **{end: list(map(limit, table["estimate"], table[end], table["n"], table["lost"])) for end in ends}
+    )
+
+
 def _headline(tables: dict[str, pd.DataFrame], score: str, statistic: str, style: str) -> str:
     def estimate(protocol: Protocol, split: str) -> str | None:
         value = tables[protocol.name].set_index(["split", "score"])["estimate"].get((split, score))
@@ -107,7 +126,7 @@ def _table(scope: Scope, tables: dict[str, pd.DataFrame], estimate: str) -> pd.D
     names = {"protocol": "Built under", "split": "Set", "score": "Score", "estimate": estimate}
     names |= {"ci_low": "95% low", "ci_high": "95% high", "n": "People"}
     table = table.assign(score=table["score"].map(score_label)).reset_index(drop=True)
-    return scope.suppress(table[list(names)].rename(columns=names), ["People"])
+    return scope.counts.table(table[list(names)].rename(columns=names), ["People"])
 
 
 def _notes(runs: dict[str, TrainedRun]) -> list[str]:

@@ -22,31 +22,28 @@ _COLUMN_NAMES = {
 @view("flow", "Participant flow")
 def flow(scope: Scope) -> Panel:
     steps = participant_flow(scope.study, scope.selection)
-    # Exact totals would give a hidden count away by subtraction.
-    is_rounded = any(scope.is_small(count) for step in steps for count in step.excluded.values())
-
-    def total(count: int) -> str:
-        return f"about {max(round(count, -1), 10):,}" if is_rounded and count >= 5 else scope.count(count)
-
+    counts, rounding = scope.counts.beside(count for step in steps for count in step.excluded.values())
     boxes, rows = [], []
     for step in steps:
-        exclusions = [(scope.count(count), reason) for reason, count in step.excluded.items()]
-        boxes.append((total(step.count), step.label, [f"{count}  {reason}" for count, reason in exclusions]))
+        total = counts.text(step.count)
+        exclusions = [(counts.text(count), reason) for reason, count in step.excluded.items()]
+        boxes.append((total, step.label, [f"{count}  {reason}" for count, reason in exclusions]))
         rows += [(f"Left out: {reason}", count) for count, reason in exclusions]
-        rows.append((step.label[0].upper() + step.label[1:], total(step.count)))
+        rows.append((step.label[0].upper() + step.label[1:], total))
     reasons = {reason: count for step in steps for reason, count in step.excluded.items()}
-    answer = f"All {total(steps[0].count)} people in the imported files are used."
+    answer = f"All {counts.text(steps[0].count)} people in the imported files are used."
     if reasons:
-        main = max(reasons, key=reasons.__getitem__)
+        main = max(reasons, key=lambda reason: counts.rounded(reasons[reason]))
         answer = (
-            f"{total(steps[-1].count).capitalize()} of {total(steps[0].count)} people can be analysed. "
-            f"The largest group left out: {scope.count(reasons[main])} {main}."
+            f"{counts.text(steps[-1].count)} of {counts.text(steps[0].count)} people can be analysed. "
+            f"The largest group left out: {counts.text(reasons[main])} {main}."
         )
     caption = (
         "For the chosen score and people; each person counts under the first reason that applies. "
         "An analysis may also need an outcome."
     )
-    return Panel(answer, flow_diagram(boxes), pd.DataFrame(rows, columns=["Step", "People"]), caption)
+    table = pd.DataFrame(rows, columns=["Step", "People"])
+    return Panel(answer, flow_diagram(boxes), table, caption, rounding)
 
 
 @view("files", "Imported files", individual=True)
@@ -84,23 +81,25 @@ def unmatched(scope: Scope) -> Panel:
 
 @view("missing-values", "Missing values")
 def missingness(scope: Scope) -> Panel:
-    counts = quality.missingness(scope.study)
-    if counts.empty:
+    present, counts = quality.missingness(scope.study), scope.counts
+    if present.empty:
         raise NotApplicable("This study has no visits or covariates.")
     everyone = len(scope.study.participants)
-    names = [_COLUMN_NAMES.get(column) or measure_name(column) for column in counts["column"]]
+    people = present["people"].map(counts.rounded)
+    is_hidden = counts.is_small(present["people"], everyone - present["people"])
+    names = [_COLUMN_NAMES.get(column) or measure_name(column) for column in present["column"]]
     table = pd.DataFrame(
         {
             "Column": names,
-            "People with a value": counts["people"],
-            "People with none": everyone - counts["people"],
-            "Missing (%)": 100 * (1 - counts["people"] / everyone),
-            "Visits with a value": counts["visits"],
+            "People with a value": people,
+            "People with none": counts.rounded(everyone) - people,
+            "Missing (%)": 100 * (1 - present["people"].map(lambda count: counts.share(count, everyone))),
+            "Visits with a value": present["visits"].map(counts.rounded),
         }
     )
-    # Either count would give away the other.
-    is_hidden = (counts["people"].map(scope.is_small)) | (everyone - counts["people"]).map(scope.is_small)
     table = table.mask(is_hidden, axis=0).assign(Column=names)
+    if counts.are_rounded:  # Their order would tell apart counts that round alike.
+        table = table.sort_values(["People with a value", "Column"], ignore_index=True)
     gaps = table[table["Missing (%)"] > 0]
     caption = "The share of people with no value at any visit."
     if is_hidden.any():

@@ -56,7 +56,7 @@ def ratio_panel(scope: Scope, analysis: Analysis, *, every_score: bool, of: str,
     return Panel(
         answer=_answer(scope, table, selected, result.unit, of) + _other_sample(scope, analysis, selected),
         figure=forest(rows, x=f"{of.capitalize()} ratio per {result.unit} (95% CI)", ratio=True),
-        table=_table(table, of),
+        table=scope.counts.table(_table(table, of), ["People", "With dementia"]),
         caption=f"{method}{adjustment}. Above 1, a higher score goes with more dementia.{correction}",
         notes=(*result.notes, *_row_notes(table)),
     )
@@ -66,7 +66,8 @@ def _answer(scope: Scope, table: pd.DataFrame, selected: str, unit: str, of: str
     row, label = table.loc[selected], score_label(selected)
     if row["problem"]:
         return f"{label} has no {of} ratio here. {row['problem']}"
-    who = f"Among {row['n']:,} {subset_people(scope.selection.subset)} ({row['events']:,} with dementia)"
+    people, events = scope.counts.text(row["n"]), scope.counts.text(row["events"])
+    who = f"Among {people} {subset_people(scope.selection.subset)} ({events} with dementia)"
     numbers = f"{format_interval(row['estimate'], row['ci_low'], row['ci_high'])} per {unit}"
     finding = f"{label} multiplies the {of} of dementia by {numbers}, {format_p(row['p'])}"
     if row["p"] >= 0.05:

@@ -7,12 +7,13 @@ import pandas as pd
 
 from prsight.analyses.dementia.clinic import Patients
 from prsight.analyses.dementia.risk import GroupRisk, RiskGroups, added_value, risk_groups
+from prsight.counts import Counts
 from prsight.errors import NotEstimable
-from prsight.estimates import Estimate
 from prsight.figures.icon_arrays import IconArray, icon_figure
 from prsight.figures.style import GROUP_NAMES
 from prsight.labels import score_label
 from prsight.views.clinic import describe_patients
+from prsight.views.from_counts import proportion
 from prsight.views.panel import Panel, Scope, view
 from prsight.views.risk_value import verdict_sentence
 
@@ -24,7 +25,11 @@ def groups(
     scope: Scope, *, stage: str = "all", age_band: str = "all", sex: str = "all", years: int = 5
 ) -> Panel:
     patients = Patients(stage, age_band, sex)
-    result = _shareable(scope, risk_groups(scope.study, scope.selection, patients, years))
+    result = risk_groups(scope.study, scope.selection, patients, years)
+    counts, rounding = scope.counts.beside(
+        cell for third in result.thirds for cell in (third.events, third.deaths, third.n - third.events)
+    )
+    result = _shareable(counts, result)
     try:
         verdict = verdict_sentence(added_value(scope.study, scope.selection, patients, years))
     except NotEstimable as error:
@@ -35,33 +40,28 @@ def groups(
         method = "allow for dropout; with no deaths on record, they overstate the risk in the old"
     return Panel(
         answer=f"{_risks(result, describe_patients(scope, patients), years)} {verdict}",
-        figure=icon_figure([_icons(scope, group, result.has_deaths) for group in shown]),
-        table=scope.suppress(_table(shown, result.has_deaths), ["People"]),
+        figure=icon_figure([_icons(counts, group, result.has_deaths) for group in shown]),
+        table=_table(counts, shown, result.has_deaths),
         caption=(
             f"Each dot is 1 in 100 people, {years} years after their first visit. Thirds are the whole "
             f"cohort's, and can differ in age and APOE too. Ranges are 95% intervals. Risks {method}. A "
             "clinic's patients may differ from this cohort."
         ),
-        notes=result.notes,
+        notes=(*result.notes, *rounding),
     )
 
 
-def _shareable(scope: Scope, result: RiskGroups) -> RiskGroups:
-    """A small count can be had from its risk, or from the total less the other thirds, so all thirds go."""
+def _shareable(counts: Counts, result: RiskGroups) -> RiskGroups:
+    def shown(group: GroupRisk, size: int) -> GroupRisk:
+        dementia = proportion(counts, group.dementia, group.n, group.events, size)
+        death = proportion(counts, group.death, group.n, group.deaths, size)
+        problem = group.problem or (_WITHHELD if np.isnan(dementia.value) else "")
+        return replace(group, n=size, dementia=dementia, death=death, problem=problem)
 
-    def is_small(group: GroupRisk) -> bool:
-        return any(map(scope.is_small, (group.n, group.events or 0, group.n - (group.events or 0))))
-
-    if is_small(result.everyone):
+    everyone = shown(result.everyone, result.everyone.n)
+    if everyone.problem:
         raise NotEstimable("Too few of these people developed dementia for their risk to be shared.")
-    shown = (result.everyone, *result.thirds)
-    if any(scope.is_small(group.deaths or 0) for group in shown):
-        shown = tuple(replace(group, deaths=None, death=Estimate()) for group in shown)
-    everyone, *thirds = shown
-    if any(map(is_small, thirds)):
-        thirds = [
-            GroupRisk(third.group, third.n, None, None, Estimate(), Estimate(), _WITHHELD) for third in thirds
-        ]
+    thirds = map(shown, result.thirds, counts.evened(third.n for third in result.thirds))
     return replace(result, everyone=everyone, thirds=tuple(thirds))
 
 
@@ -87,19 +87,20 @@ def _risks(result: RiskGroups, who: str, years: int) -> str:
     return f"{overall}: {low} of {score_label(result.score)} and {high}."
 
 
-def _icons(scope: Scope, group: GroupRisk, has_deaths: bool) -> IconArray:
-    people = f"{scope.count(group.n)} people"
+def _icons(counts: Counts, group: GroupRisk, has_deaths: bool) -> IconArray:
+    people = f"{counts.text(group.n)} people"
     if group.problem:
         return IconArray(_title(group), "No estimate", (group.problem, people))
     risk, deaths = group.dementia, np.nan_to_num(group.death.value)
-    lines = [f"range {100 * risk.low:.0f} to {100 * risk.high:.0f}", f"{people}, {group.events:,} diagnosed"]
-    if has_deaths and group.deaths is not None:
+    diagnosed = f"{people}, {counts.text(group.events)} diagnosed"
+    lines = [f"range {100 * risk.low:.0f} to {100 * risk.high:.0f}", diagnosed]
+    if has_deaths and not np.isnan(group.death.value):
         lines.insert(1, f"{_in_100(deaths)} in 100 died first")
     headline = f"{_in_100(risk.value)} in 100"
     return IconArray(_title(group), headline, tuple(lines), round(100 * risk.value), round(100 * deaths))
 
 
-def _table(shown: tuple[GroupRisk, ...], has_deaths: bool) -> pd.DataFrame:
+def _table(counts: Counts, shown: tuple[GroupRisk, ...], has_deaths: bool) -> pd.DataFrame:
     rows = []
     for group in shown:
         row = {
@@ -112,4 +113,4 @@ def _table(shown: tuple[GroupRisk, ...], has_deaths: bool) -> pd.DataFrame:
         }
         deaths = {"Died first, in 100": 100 * group.death.value, "Deaths": group.deaths}
         rows.append({**row, **deaths} if has_deaths else row)
-    return pd.DataFrame(rows)
+    return counts.table(pd.DataFrame(rows), ["People", "Diagnosed", *["Deaths"] * has_deaths])

@@ -6,6 +6,7 @@ import pandas as pd
 
 from prsight.analyses.dementia.clinic import Patients
 from prsight.analyses.dementia.risk import AddedValue, added_value
+from prsight.counts import Counts
 from prsight.errors import NotEstimable
 from prsight.figures.calibration import agreement_figure
 from prsight.figures.forest import ForestRow, forest
@@ -14,6 +15,7 @@ from prsight.figures.style import NEUTRAL, score_colour
 from prsight.labels import format_interval, score_label
 from prsight.outcomes.risk_models import MIN_EVENTS_TO_RULE_OUT, WORTHWHILE_GAIN
 from prsight.views.clinic import describe_basics, describe_patients, opening
+from prsight.views.from_counts import proportions
 from prsight.views.panel import Panel, Scope, view
 
 _OUT_OF_FOLD = "Each person is judged by models fitted on other families."
@@ -60,8 +62,9 @@ def gain(
         figure=figure,
         table=table,
         caption=(
-            f"{_counts(result, years)} {_OUT_OF_FOLD} “No detectable gain” needs {MIN_EVENTS_TO_RULE_OUT} "
-            f"diagnoses and an interval that rules out a gain of {WORTHWHILE_GAIN}.{_link(result)}"
+            f"{_counts(scope.counts, result, years)} {_OUT_OF_FOLD} “No detectable gain” needs "
+            f"{MIN_EVENTS_TO_RULE_OUT} diagnoses and an interval that rules out a gain of {WORTHWHILE_GAIN}."
+            f"{_link(result)}"
         ),
         notes=result.notes,
     )
@@ -73,11 +76,9 @@ def calibration(
 ) -> Panel:
     patients = Patients(stage, age_band, sex)
     result = added_value(scope.study, scope.selection, patients, years)
-    points = result.calibration.copy()
+    by_model = result.calibration.groupby("with_score")
+    points = pd.concat(proportions(scope.counts, groups) for _, groups in by_model)
     points[["predicted", "observed", "low", "high"]] *= 100
-    points = points[
-        ~(points["events"].map(scope.is_small) | (points["n"] - points["events"]).map(scope.is_small))
-    ]
     scored, plain = points[points["with_score"]], points[~points["with_score"]]
     if scored.empty:
         raise NotEstimable("Each group of predicted risk has too few diagnoses to be shared.")
@@ -98,7 +99,7 @@ def calibration(
         table=table,
         caption=(
             "People are grouped by predicted risk; bars are 95% intervals. On the dotted line, the "
-            f"predictions came true. {_counts(result, years)} {_OUT_OF_FOLD}"
+            f"predictions came true. {_counts(scope.counts, result, years)} {_OUT_OF_FOLD}"
         ),
         notes=result.notes,
     )
@@ -110,9 +111,7 @@ def decision_curve(
 ) -> Panel:
     patients = Patients(stage, age_band, sex)
     result = added_value(scope.study, scope.selection, patients, years)
-    curves = result.decisions[result.decisions["fewest_flagged"] >= scope.min_cell].drop(
-        columns="fewest_flagged"
-    )
+    curves = _decision_curves(scope.counts, result)
     if curves.empty:
         raise NotEstimable("Too few people would be flagged for the curves to be shared.")
     without, with_score = _model_names(result)
@@ -131,10 +130,22 @@ def decision_curve(
         caption=(
             "Net benefit counts the cases found, less false alarms weighted by how readily one would act. "
             "The higher line is the better policy in this cohort; small gaps may be chance. "
-            f"{_counts(result, years)} {_OUT_OF_FOLD}"
+            f"{_counts(scope.counts, result, years)} {_OUT_OF_FOLD}"
         ),
         notes=result.notes,
     )
+
+
+def _decision_curves(counts: Counts, result: AddedValue) -> pd.DataFrame:
+    """Net benefit is the cases found less the false alarms, so it is summed again from the rounded ones."""
+    rows = result.decisions
+    flagged = {"everyone": result.n} | {name: rows[f"flagged_{name}"] for name in ("without", "with_score")}
+    curves, odds = rows[["threshold", *flagged]].copy(), rows["threshold"] / (1 - rows["threshold"])
+    for name, people in flagged.items() if counts.are_rounded else ():
+        found = (rows[name] * result.n + people * odds) / (1 + odds)
+        benefit = found.map(counts.rounded) - (people - found).map(counts.rounded) * odds
+        curves[name] = benefit / counts.rounded(result.n)
+    return curves[(flagged["without"] >= counts.min_cell) & (flagged["with_score"] >= counts.min_cell)]
 
 
 def _link(result: AddedValue) -> str:
@@ -150,5 +161,5 @@ def _model_names(result: AddedValue) -> tuple[str, str]:
     return opening(describe_basics(result.basics)), f"Adding {score_label(result.score)}"
 
 
-def _counts(result: AddedValue, years: int) -> str:
-    return f"{result.n:,} people, {result.events:,} diagnosed within {years} years."
+def _counts(counts: Counts, result: AddedValue, years: int) -> str:
+    return f"{counts.text(result.n)} people, {counts.text(result.events)} diagnosed within {years} years."

@@ -58,7 +58,8 @@ def manhattan(scope: Scope, *, component: str | None = None) -> Panel:
         answer += " Nothing else is genome-wide significant."
     details = run.record.details
     caption = (
-        f"An additive linear test of {details['n_tested']:,} variants in {details['n_scanned']:,} people. "
+        f"An additive linear test of {details['n_tested']:,} variants in "
+        f"{scope.counts.text(details['n_scanned'])} people. "
         f"Points that would overlap are drawn once. λ = {details['inflation'][domain]:.2f}."
     )
     names = {"variant_id": "Variant", "chrom": "Chromosome", "pos": "Position", "neg_log10_p": "−log₁₀ p"}

@@ -6,6 +6,7 @@ import pandas as pd
 
 from prsight.analyses.training.plan import plan_training
 from prsight.analyses.training.results import settings_for, shown_run
+from prsight.counts import Counts
 from prsight.endophenotype.split import SPLITS
 from prsight.exclusions import Exclusion
 from prsight.figures import training as figures
@@ -26,18 +27,21 @@ _CATEGORIES = {
 def outlook(scope: Scope, **options: Any) -> Panel:
     """`options` are those of `train`."""
     settings = settings_for(scope.study, {"protocol": scope.selection.protocol, **options})
-    plan = plan_training(scope.study, settings)
+    plan = plan_training(scope.study, settings, scope.counts)
+    scanned, training, validation, test = map(
+        scope.counts.text, (plan.n_scanned, plan.n_training, plan.n_validation, plan.n_test)
+    )
     strictest = plan.outlook.set_index("threshold").loc[min(settings.thresholds)]
     loosest = plan.outlook.set_index("threshold").loc[max(settings.thresholds)]
     answer = (
-        f"A scan of {plan.n_scanned:,} people can find a variant that explains "
+        f"A scan of {scanned} people can find a variant that explains "
         f"{strictest['detectable_r2']:.1%} of a component at p ≤ {format_threshold(strictest.name)}. "
         f"At {format_threshold(loosest.name)}, expect about {loosest['false_hits']:,.0f} false hits."
     )
     caption = (
         f"The share of variance that gives 80% power, and the chance hits for each component among "
-        f"{plan.n_variants:,} variants, before clumping. {plan.n_training:,} people would train the scores, "
-        f"{plan.n_validation:,} choose the threshold, and {plan.n_test:,} test them."
+        f"{plan.n_variants:,} variants, before clumping. {training} people would train the scores, "
+        f"{validation} choose the threshold, and {test} test them."
     )
     names = {"threshold": "p-threshold", "detectable_r2": "Detectable share", "false_hits": "False hits"}
     return Panel(answer, figures.outlook(plan.outlook), plan.outlook.rename(columns=names), caption)
@@ -51,10 +55,11 @@ def cohort(scope: Scope) -> Panel:
     used = people[is_used]
     groups = {"All": used, **{split.capitalize(): used[used["split"] == split] for split in SPLITS}}
 
-    rows = {"People": [scope.count(len(group)) for group in groups.values()]}
+    rows = {"People": [scope.counts.text(len(group)) for group in groups.values()]}
+    notes = list(run.notes)
     for column, label in _NUMBERS.items():
         if used[column].notna().any():
-            rows[f"{label}, mean (SD)"] = [_mean(scope, group[column]) for group in groups.values()]
+            rows[f"{label}, mean (SD)"] = [_mean(scope.counts, group[column]) for group in groups.values()]
     if not scope.min_cell and used["baseline_age"].notna().any():
         ages = [group["baseline_age"].dropna() for group in groups.values()]
         rows["Baseline age, range"] = [
@@ -62,33 +67,40 @@ def cohort(scope: Scope) -> Panel:
         ]
     for column, label in _CATEGORIES.items():
         if used[column].notna().any():
-            rows |= _category_rows(scope, label, {name: group[column] for name, group in groups.items()})
+            tally = _tally({name: group[column] for name, group in groups.items()})
+            counts, rounding = scope.counts.beside(tally.to_numpy().ravel())
+            rows |= _category_rows(counts, label, tally)
+            notes += rounding
     table = pd.DataFrame(rows, index=list(groups)).T.rename_axis("Characteristic").reset_index()
 
     training, validation, test = rows["People"][1:]
     answer = f"{training} people trained the scores, {validation} chose the threshold, and {test} test them."
     caption = "People with all markers at one visit go 80/20 to training and validation, by diagnosis."
     caption += " No family is in two sets." * run.record.details["families_kept"]
-    return Panel(answer, None, table, caption, [*run.notes, *_left_out(people[~is_used])])
+    return Panel(answer, None, table, caption, [*notes, *_left_out(people[~is_used])])
 
 
-def _mean(scope: Scope, values: pd.Series) -> str:
-    return f"{values.mean():.1f} ({values.std():.1f})" if values.count() >= max(2, scope.min_cell) else ""
+def _mean(counts: Counts, values: pd.Series) -> str:
+    if values.count() < max(2, counts.min_cell):
+        return ""
+    return f"{counts.mean(values.mean(), values.count(), of=values):.1f} ({values.std():.1f})"
 
 
-def _category_rows(scope: Scope, label: str, groups: dict[str, pd.Series]) -> dict[str, list[str]]:
-    counts = pd.DataFrame({name: values.fillna("unknown").value_counts() for name, values in groups.items()})
-    order = [*DIAGNOSES, *sorted(counts.index)]
-    counts = counts.fillna(0).astype(int).sort_index(key=lambda levels: levels.map(order.index))
-    hidden = counts.map(scope.is_small).any(axis=1)
-    if hidden.sum() == 1 and len(counts) > 1:  # One hidden row could be worked out from the totals.
-        hidden[counts.loc[~hidden, "All"].idxmin()] = True
-    shares = counts / counts.sum().clip(lower=1)
+def _tally(groups: dict[str, pd.Series]) -> pd.DataFrame:
+    tally = pd.DataFrame({name: values.fillna("unknown").value_counts() for name, values in groups.items()})
+    order = [*DIAGNOSES, *sorted(tally.index)]
+    return tally.fillna(0).astype(int).sort_index(key=lambda levels: levels.map(order.index))
+
+
+def _category_rows(counts: Counts, label: str, tally: pd.DataFrame) -> dict[str, list[str]]:
+    def cell(count: int, total: int) -> str:
+        share = counts.share(count, total) if total else 0
+        return counts.text(count) + (f" ({share:.0%})" if pd.notna(share) else "")
+
     rows = {}
-    for level in counts.index:
-        cells = [f"{counts.at[level, name]:,} ({shares.at[level, name]:.0%})" for name in groups]
+    for level, row in tally.iterrows():
         name = apoe_label(level) if label == "APOE" and level != "unknown" else level
-        rows[f"{label}: {name}"] = ["withheld"] * len(cells) if hidden[level] else cells
+        rows[f"{label}: {name}"] = list(map(cell, row, tally.sum()))
     return rows
 
 

@@ -1,11 +1,13 @@
 """Do people with a higher score develop dementia sooner, and is that so at every age?"""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from prsight.analyses.dementia.survival import HazardCheck, hazard_check, hazard_ratios
+from prsight.counts import Counts
 from prsight.figures.survival import TIME_LABELS, residuals_figure
 from prsight.labels import format_p, score_label
 from prsight.protocols import protocol_named
@@ -28,7 +30,9 @@ def hazards(scope: Scope, *, time_scale: str = "age", every_score: bool = True) 
 
 @view("hazard-check", "Does the hazard ratio hold over time?")
 def proportional_hazards(scope: Scope, *, time_scale: str = "age") -> Panel:
-    check = hazard_check(scope.study, scope.selection, time_scale)
+    check, counts = hazard_check(scope.study, scope.selection, time_scale), scope.counts
+    if counts.are_rounded:
+        check = replace(check, bins=_rounded_bins(counts, check))
     table = pd.DataFrame(
         {
             TIME_LABELS[time_scale]: check.bins["time"],
@@ -43,11 +47,25 @@ def proportional_hazards(scope: Scope, *, time_scale: str = "age") -> Panel:
         figure=residuals_figure(check, time_scale, with_points=not scope.min_cell),
         table=table,
         caption=(
-            f"Scaled Schoenfeld residuals per {check.unit}, in {check.n:,} people with {check.events:,} "
-            "diagnoses. A Cox model assumes that their mean stays level. The test is that of R's cox.zph; "
-            f"for the score and covariates together, {format_p(check.global_p)}."
+            f"Scaled Schoenfeld residuals per {check.unit}, in {counts.text(check.n)} people with "
+            f"{counts.text(check.events)} diagnoses. A Cox model assumes that their mean stays level. "
+            "The test is that of R's cox.zph; for the score and covariates together, "
+            f"{format_p(check.global_p)}."
         ),
         notes=check.notes,
+    )
+
+
+def _rounded_bins(counts: Counts, check: HazardCheck) -> pd.DataFrame:
+    """An interval's width goes with the root of its bin's count, so it follows the rounded one."""
+    bins, times = check.bins, check.residuals["time"]
+    sizes = [counts.rounded(size) for size in counts.evened(bins["events"])]
+    margin = (bins["high"] - bins["log_ratio"]) * np.sqrt(bins["events"] / sizes)
+    return bins.assign(
+        time=[counts.mean(time, size, of=times) for time, size in zip(bins["time"], sizes, strict=True)],
+        low=bins["log_ratio"] - margin,
+        high=bins["log_ratio"] + margin,
+        events=sizes,
     )
 
 

@@ -8,22 +8,27 @@ import pandas as pd
 from prsight.analyses.dementia.survival_curves import GroupCurve, SurvivalCurves, median_ages, survival_curves
 from prsight.analyses.ratios import compared_scores
 from prsight.analyses.selection import selected_score
+from prsight.counts import Counts
 from prsight.errors import NotEstimable
 from prsight.estimates import Estimate
 from prsight.figures.style import GROUP_NAMES
 from prsight.figures.survival import curves_figure, medians_figure
 from prsight.labels import format_p, score_label, subset_people
 from prsight.outcomes.kaplan_meier import MIN_AT_RISK
+from prsight.views.from_counts import survival_curve
 from prsight.views.panel import Panel, Scope, view
+
+_COUNTS = ("People", "With dementia")
 
 
 @view("kaplan-meier", "Time free of dementia")
 def kaplan_meier(scope: Scope, *, time_scale: str = "age") -> Panel:
-    result = survival_curves(scope.study, scope.selection, time_scale)
+    result, counts = survival_curves(scope.study, scope.selection, time_scale), scope.counts
+    people, events = sum(group.n for group in result.groups), sum(group.events for group in result.groups)
     if scope.min_cell:
-        result = _shareable(scope, result)
+        result = _shareable(counts, result)
     rows = [(GROUP_NAMES[group.group], group.n, group.events, group.median) for group in result.groups]
-    rows.append(("Everyone", sum(row[1] for row in rows), sum(row[2] for row in rows), result.everyone))
+    rows.append(("Everyone", people, events, result.everyone))
     median = "Median age" if time_scale == "age" else "Median years"
     table = pd.DataFrame(
         [(name, n, events, half.value, half.low, half.high) for name, n, events, half in rows],
@@ -33,8 +38,8 @@ def kaplan_meier(scope: Scope, *, time_scale: str = "age") -> Panel:
     deaths = " Deaths count as leaving, so the curves overstate the lifetime chance." * result.has_deaths
     return Panel(
         answer=_answer(scope, result, time_scale),
-        figure=curves_figure(result, time_scale, scope.count),
-        table=table,
+        figure=curves_figure(result, time_scale, counts.text),
+        table=counts.table(table, _COUNTS),
         caption=f"Kaplan-Meier curves with 95% bands, in this cohort{condition}; no covariates.{deaths}",
         notes=result.notes,
         curves=pd.concat(_steps(group, time_scale) for group in result.groups),
@@ -54,6 +59,7 @@ def medians(scope: Scope, *, every_score: bool = True) -> Panel:
     rows, selected = result.table.copy(), selected_score(study, selection)
     if scope.min_cell:
         rows[["median", "low", "high", "start"]] = rows[["median", "low", "high", "start"]].round()
+    rows["n"] = rows.groupby("score")["n"].transform(scope.counts.evened)
     own = rows[rows["score"] == selected]
     if own.empty:
         answer = f"{score_label(selected)} has no medians here. {result.problems[selected]}"
@@ -75,7 +81,7 @@ def medians(scope: Scope, *, every_score: bool = True) -> Panel:
     return Panel(
         answer=answer,
         figure=medians_figure(rows) if rows["median"].notna().any() else None,
-        table=scope.suppress(named.rename(columns=columns), ["With dementia"]),
+        table=scope.counts.table(named.rename(columns=columns), _COUNTS),
         caption=(
             "Where each third's Kaplan-Meier curve falls to one half, with its 95% interval. A triangle "
             "has no upper limit; a missing point never fell that far. Deaths count as leaving the study."
@@ -84,20 +90,27 @@ def medians(scope: Scope, *, every_score: bool = True) -> Panel:
     )
 
 
-def _shareable(scope: Scope, result: SurvivalCurves) -> SurvivalCurves:
+def _shareable(counts: Counts, result: SurvivalCurves) -> SurvivalCurves:
     """Curves and medians in whole years, so that no step or median is one person's onset."""
-    if any(scope.is_small(group.events) for group in result.groups):
+    if counts.is_small(*(group.events for group in result.groups)):
         raise NotEstimable("A third of the score has too few diagnoses for its curve to be shared.")
     start = float(np.ceil(result.start))
-    groups = tuple(_coarse(group, start, scope.min_cell) for group in result.groups)
+    sizes = counts.evened(group.n for group in result.groups)
+    at_risk = np.apply_along_axis(counts.evened, 0, [group.at_risk for group in result.groups])
+    groups = tuple(
+        _yearly(counts, replace(group, n=size, at_risk=present), start)
+        for group, size, present in zip(result.groups, sizes, at_risk, strict=True)
+    )
     return replace(result, start=start, groups=groups, everyone=_whole(result.everyone))
 
 
-def _coarse(group: GroupCurve, start: float, min_cell: int) -> GroupCurve:
-    if group.yearly_at_risk.max(initial=0) < min_cell:
+def _yearly(counts: Counts, group: GroupCurve, start: float) -> GroupCurve:
+    drawn = (group.yearly_at_risk >= counts.min_cell) & (group.yearly.times >= start)
+    if not drawn.any():
         raise NotEstimable("Follow-up is too short for the curves to be shared in whole years.")
-    years = group.yearly.times[group.yearly_at_risk >= min_cell]
-    return replace(group, curve=group.yearly.on(years[years >= start]), median=_whole(group.median))
+    curve = group.yearly.on(group.yearly.times[drawn])
+    curve = survival_curve(counts, curve, group.yearly_events[drawn], group.n)
+    return replace(group, curve=curve, median=_whole(group.median))
 
 
 def _whole(median: Estimate) -> Estimate:

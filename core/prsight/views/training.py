@@ -3,6 +3,7 @@
 import pandas as pd
 
 from prsight.analyses.training.results import TrainedRun, shown_run, weights_table
+from prsight.counts import Counts
 from prsight.endophenotype.components import WEAK_AGREEMENT
 from prsight.errors import NotEstimable
 from prsight.figures import training as figures
@@ -34,14 +35,15 @@ def summary(scope: Scope) -> Panel:
     run = shown_run(scope.study, scope.selection)
     performance = _performance(run)
     chosen = performance[performance["threshold"] == run.chosen_threshold]
+    people = scope.counts.text(run.record.details["n_validation"])
     caption = (
-        f"Adjusted R² of each component in {run.record.details['n_validation']:,} validation people, at the "
+        f"Adjusted R² of each component in {people} validation people, at the "
         f"chosen threshold of p ≤ {format_threshold(run.chosen_threshold)}. They chose that threshold too, "
         "so only the test people on the outcome pages give a verdict."
     )
     figure = figures.gains(chosen, run.has_apoe)
     return Panel(
-        _verdict(run, chosen),
+        _verdict(scope.counts, run, chosen),
         figure,
         _readable(run, chosen),
         caption,
@@ -49,7 +51,7 @@ def summary(scope: Scope) -> Panel:
     )
 
 
-def _verdict(run: TrainedRun, chosen: pd.DataFrame) -> str:
+def _verdict(counts: Counts, run: TrainedRun, chosen: pd.DataFrame) -> str:
     beyond = " beyond APOE" if run.has_apoe else ""
     found = chosen[chosen["component"].isin(run.domains_with_signal())]
     if len(found):
@@ -59,9 +61,8 @@ def _verdict(run: TrainedRun, chosen: pd.DataFrame) -> str:
         if run.settings.protocol.scan_training_only:
             return f"There is polygenic signal{beyond}. In validation the SNPs add points of R²: {gains}."
         return f"The SNPs seem to add points of R²{beyond} ({gains}), but these people were in the scan."
-    answer = (
-        f"No polygenic signal{beyond} stands out in a scan of {run.record.details['n_scanned']:,} people."
-    )
+    scanned = counts.text(run.record.details["n_scanned"])
+    answer = f"No polygenic signal{beyond} stands out in a scan of {scanned} people."
     best = chosen.loc[chosen["apoe_gain"].idxmax()]
     if run.has_apoe and best["apoe_gain"] >= 0.01:
         answer += f" APOE alone explains {best['apoe_gain']:.0%} of {_in_sentence(best['component'])}."

@@ -1,10 +1,12 @@
 """Whether a score goes with a measure's level, and with how fast it changes."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from prsight.analyses.trajectories.grid import trajectory_grid
 from prsight.analyses.trajectories.groups import GroupTrajectories, group_trajectories
-from prsight.analyses.trajectories.repeated import Scale, default_measure
+from prsight.analyses.trajectories.repeated import Scale, default_measure, observations
 from prsight.figures.trajectories import SIGNIFICANT, grid_figure, trajectory_figure
 from prsight.labels import (
     format_p,
@@ -43,20 +45,27 @@ _GRID_COLUMNS = {
 @view("trajectory", "Trajectories by score group")
 def trajectory(scope: Scope, *, measure: str | None = None) -> Panel:
     result = group_trajectories(scope.study, scope.selection, measure or default_measure(scope.study))
-    fit = result.fit
+    fit, counts = result.fit, scope.counts
+    result = replace(
+        result,
+        groups=result.groups.assign(people=list(map(counts.rounded, counts.evened(result.groups["people"])))),
+        people=int(counts.rounded(result.people)),
+        visits=int(counts.rounded(result.visits)),
+    )
     caption = (
         f"Lines: fitted means with 95% bands, from {_model(scope, result.adjusted_for)}"
         f"{_preparation(result.scale)}. Circles: means of those still seen. Marginal R², the variance "
         f"explained, is {fit.full.marginal_r2:.1%} with the score and {fit.base.marginal_r2:.1%} without "
         f"({fit.joint_test} {format_p(fit.likelihood_ratio_p)})."
     )
-    return Panel(_effects(scope, result), trajectory_figure(result), _terms(result), caption, result.notes)
+    figure = trajectory_figure(result, _observed(scope, result))
+    return Panel(_effects(scope, result), figure, _terms(result), caption, result.notes)
 
 
 @view("trajectory-grid", "Every score against every measure")
 def grid(scope: Scope) -> Panel:
     result = trajectory_grid(scope.study, scope.selection)
-    table = result.table
+    table = scope.counts.table(result.table, ["n", "visits"])
     estimated = table[table["problem"] == ""]
     drawn = table[table["score"].isin(estimated["score"]) & table["measure"].isin(estimated["measure"])]
     caption = (
@@ -76,6 +85,18 @@ def grid(scope: Scope) -> Panel:
     )
     readable = readable[list(_GRID_COLUMNS)].rename(columns=_GRID_COLUMNS)
     return Panel(_findings(estimated), grid_figure(drawn), readable, caption, notes)
+
+
+def _observed(scope: Scope, result: GroupTrajectories) -> pd.DataFrame:
+    """The yearly means in the measure's own unit."""
+    counts, scale = scope.counts, result.scale
+    seen = result.observed.assign(mean=scale.natural(result.observed["mean"].to_numpy()))
+    if not counts.are_rounded:
+        return seen
+    values = scale.natural(observations(scope.study, scale.measure, not scale.zero_to_one).value)
+    sizes = seen.groupby("year")["people"].transform(counts.evened).map(counts.rounded)
+    means = [counts.mean(mean, size, of=values) for mean, size in zip(seen["mean"], sizes, strict=True)]
+    return seen.assign(mean=means, people=sizes)
 
 
 def _model(scope: Scope, adjusted_for: str) -> str:

@@ -41,8 +41,8 @@ class GroupRisk:
 
     group: int | None
     n: int
-    events: int | None  # None where a count is withheld
-    deaths: int | None
+    events: int
+    deaths: int
     dementia: Estimate
     death: Estimate
     problem: str = ""
@@ -60,7 +60,7 @@ class RiskGroups:
 @dataclass(frozen=True)
 class AddedValue:
     """C-indices without and with the score. `calibration` has a `with_score` column; `decisions` has
-    threshold, everyone, without, with_score and fewest_flagged."""
+    threshold, everyone, without, with_score, and the people flagged_without and flagged_with_score."""
 
     score: str
     basics: tuple[str, ...]
@@ -190,6 +190,7 @@ def _decisions(without: Floats, with_score: Floats, incidence: Incidence) -> pd.
             "everyone": [usefulness.benefit_per_flag(overall, threshold) for threshold in thresholds],
             "without": usefulness.net_benefit(without, incidence, thresholds),
             "with_score": usefulness.net_benefit(with_score, incidence, thresholds),
-            "fewest_flagged": [min((without >= t).sum(), (with_score >= t).sum()) for t in thresholds],
+            "flagged_without": [(without >= threshold).sum() for threshold in thresholds],
+            "flagged_with_score": [(with_score >= threshold).sum() for threshold in thresholds],
         }
     )

@@ -37,6 +37,7 @@ class GroupCurve:
     at_risk: Indices  # at each tick
     yearly: Curve  # at whole years only, for sharing
     yearly_at_risk: Indices
+    yearly_events: Indices  # in all, by each year
 
 
 @dataclass(frozen=True)
@@ -150,7 +151,9 @@ def _group_curve(index: int, follow_up: FollowUp, ticks: Floats) -> GroupCurve:
         drawn = np.linspace(curve.times[1], curve.times[-1], _MAX_STEPS)
         curve = curve.on(np.unique(np.concatenate([curve.times[:1], drawn, ticks])))
     at_risk, yearly_at_risk = _at_risk(follow_up, ticks), _at_risk(follow_up, yearly.times)
-    return GroupCurve(index, len(follow_up), follow_up.events, median, curve, at_risk, yearly, yearly_at_risk)
+    yearly_events = np.searchsorted(np.sort(follow_up.exit[follow_up.event]), yearly.times, side="right")
+    by_year = (yearly, yearly_at_risk, yearly_events)
+    return GroupCurve(index, len(follow_up), follow_up.events, median, curve, at_risk, *by_year)
 
 
 def _at_risk(follow_up: FollowUp, times: Floats) -> Indices:

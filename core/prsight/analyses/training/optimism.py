@@ -35,7 +35,10 @@ _COLUMNS = ["split", "score", "estimate", "ci_low", "ci_high", "n"]
 
 @cached()
 def variance_by_split(study: Study, selection: Selection, domain: str) -> pd.DataFrame:
-    """The share of a domain's markers that its score explains; negative where it points the wrong way."""
+    """The share of a domain's markers that its score explains; negative where it points the wrong way.
+
+    `lost` is the degrees of freedom that the interval has fewer than there are people.
+    """
     run = shown_run(study, selection)
     outcome = _domain_average(study, run.settings, domain).reindex(people_by_id(study).index)
     names = _with_apoe_alone(study, selection, score_of(run.record.name, score_name(domain)))
@@ -50,10 +53,9 @@ def variance_by_split(study: Study, selection: Selection, domain: str) -> pd.Dat
             for name in names if len(sample) >= LEAST_PEOPLE else ():
                 values = outcome[sample.people.index].to_numpy()
                 found = partial_correlation(values, sample.score(name, "z"), cohorts, sample.families)
-                rows.append(
-                    (split, name, *(r * abs(r) for r in (found.r, found.low, found.high)), len(sample))
-                )
-    return pd.DataFrame(rows, columns=_COLUMNS)
+                shares = (r * abs(r) for r in (found.r, found.low, found.high))
+                rows.append((split, name, *shares, len(sample), cohorts.shape[1] + 2))
+    return pd.DataFrame(rows, columns=[*_COLUMNS, "lost"])
 
 
 @cached()

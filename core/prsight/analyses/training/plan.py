@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from prsight.analyses.training.discovery import roles_of
+from prsight.counts import Counts
 from prsight.endophenotype.power import GENOME_WIDE, scan_outlook
 from prsight.endophenotype.settings import TrainingSettings
 from prsight.study.results import cached
@@ -21,15 +22,15 @@ class Plan:
     outlook: pd.DataFrame  # genome-wide significance, and each threshold
 
 
-def plan_training(study: Study, settings: TrainingSettings) -> Plan:
+def plan_training(study: Study, settings: TrainingSettings, counts: Counts | None = None) -> Plan:
+    """The outlook is for the scan's size as `counts` shows it, since one follows from the other."""
     roles = roles_of(study, settings.for_scan())
     sizes = roles.loc[roles["complete"], "split"].value_counts()
     n_scanned, n_variants = int(roles["fitted"].sum()), common_variants(study, settings.min_maf)
     is_test = (roles["split"] == "test") & study.participants["sample_index"].notna()
     thresholds = sorted({GENOME_WIDE, *settings.thresholds})
-    outlook = scan_outlook(
-        n_scanned, len(settings.covariates) + settings.adjustment.pcs, n_variants, thresholds
-    )
+    size = int((counts or Counts()).rounded(n_scanned))
+    outlook = scan_outlook(size, len(settings.covariates) + settings.adjustment.pcs, n_variants, thresholds)
     return Plan(
         n_scanned, int(sizes["training"]), int(sizes["validation"]), int(is_test.sum()), n_variants, outlook
     )
