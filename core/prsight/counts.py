@@ -55,6 +55,10 @@ class Counts:
     def text(self, count: float) -> str:
         return f"<{self.min_cell}" if self.is_small(count) else f"{int(self.rounded(count)):,}"
 
+    def phrase(self, count: int) -> str:
+        """The count within a note."""
+        return f"fewer than {self.min_cell}" if self.is_small(count) else self.text(count)
+
     def table(self, table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
         """With the counts in `columns` as they may be shown."""
         shown = table.copy()
@@ -69,8 +73,7 @@ class Counts:
 
         def reworded(found: re.Match[str]) -> str:
             count = int((found["first"] or found["last"]).replace(",", ""))
-            shown = f"fewer than {self.min_cell}" if self.is_small(count) else self.text(count)
-            return f"{found['before'] or ''}{shown}"
+            return f"{found['before'] or ''}{self.phrase(count)}"
 
         return _COUNT_IN_WORDS.sub(reworded, text) if self.min_cell else text
 

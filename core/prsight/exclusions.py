@@ -1,6 +1,6 @@
 """Who is left out of an analysis, and why: as data, so that no view has to read it from a sentence."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,10 +40,10 @@ def apply_rules(keep: NDArray[np.bool_], rules: Iterable[Rule]) -> tuple[NDArray
     return keep, exclusions
 
 
-def sentences(notes: Sequence[Note]) -> list[str]:
+def sentences(notes: Sequence[Note], count: Callable[[int], str] = about) -> list[str]:
     """The notes, then one sentence on all who were left out other than by the user's own choice."""
     left_out = [
-        f"{about(note.count)} {note.reason}"
+        f"{count(note.count)} {note.reason}"
         for note in notes
         if isinstance(note, Exclusion) and not note.is_filter
     ]

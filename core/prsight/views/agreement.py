@@ -81,7 +81,8 @@ def top_group(scope: Scope, *, percent: int = 10) -> Panel:
     counts = {"in_first": "Top on the score", "in_second": "Top on the other", "in_both": "Top on both"}
     readable = _each_pair_once(table).drop(columns="share").astype(dict.fromkeys(counts, "Int64"))
     readable = readable.rename(columns={**_PAIR, **counts, "kappa": "Kappa"})
-    hidden = ["Pairs with a count under 5 are left blank."] if table["in_both"].isna().any() else []
+    blank = f"Pairs with a count under {scope.min_cell} are left blank."
+    hidden = [blank] if table["in_both"].isna().any() else []
     return Panel(answer, figure, readable, caption, (*result.notes, *hidden))
 
 

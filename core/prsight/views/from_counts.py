@@ -58,8 +58,8 @@ def correlation_limit(counts: Counts, r: float, limit: float, people: int, lost:
     return math.tanh(math.atanh(r) + stretch * (math.atanh(limit) - math.atanh(r)))
 
 
-def survival_curve(counts: Counts, curve: Curve, events: Indices, people: int) -> Curve:
-    """The curve of a rounded life table. `events` are the totals by each of the curve's times.
+def survival_curve(counts: Counts, curve: Curve, events: Indices, at_risk: Indices, people: int) -> Curve:
+    """The curve of a rounded life table. `events` (so far) and `at_risk` are at each of the curve's times.
 
     A step on one diagnosis would give the number at risk, so it steps only as the rounded total grows.
     """
@@ -79,7 +79,11 @@ def survival_curve(counts: Counts, curve: Curve, events: Indices, people: int) -
             shown = _with_interval(shown.value * free / (free + diagnosed), counts.rounded(people), effect)
             survival_before, events_before = survival, total
         rows.append(shown.with_interval)
-    return Curve(curve.times, *np.reshape(rows, (-1, 3)).T)
+    survival, low, high = np.reshape(rows, (-1, 3)).T
+    # Where few are at risk, the band must cover the diagnoses that rounding may have moved.
+    reach = survival * counts.min_cell / [counts.rounded(present) for present in at_risk]
+    low, high = np.minimum(low, survival - reach), np.maximum(high, np.minimum(survival + reach, 1))
+    return Curve(curve.times, survival, low, high)
 
 
 def _design_effect(share: Estimate, people: int) -> float:

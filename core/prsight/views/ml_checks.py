@@ -98,12 +98,10 @@ def reclassification(scope: Scope, *, outcome: str | None = None) -> Panel:
         f"ML-PRS puts {f'{share:.0%}' if pd.notna(share) else counts.text(moved)} of "
         f"{subset_people(scope.selection.subset)} in another third than the standard PRS does"
     )
-    if (
-        binary
-        and pd.notna(share)
-        and pd.notna(net := diagnostics.net_reclassification(cells, counts.rounded))
-    ):
-        answer += f", for a net reclassification index of {words.number(net, '+')}"
+    net = diagnostics.net_reclassification(cells, counts.rounded) if binary and pd.notna(share) else math.nan
+    if pd.notna(net):
+        index = f"roughly {net:+z.2f}".replace("-", "−") if counts.are_rounded else words.number(net, "+")
+        answer += f", for a net reclassification index of {index}"
     cells["observed"] = [
         _mean_outcome(counts, cell.observed, cell.n, people["observed"], binary)
         for cell in cells.itertuples()

@@ -209,13 +209,12 @@ def _caption(comparison: Comparison, reference: str) -> str:
     )
 
 
-def _mean_curve(counts: Counts, comparison: Comparison, name: str) -> Floats:
+def _mean_curve(counts: Counts, by_split: Floats, cases: float) -> Floats:
     """A sensitivity is a share of the cases, so it moves in steps of their rounded count."""
-    curve = comparison.results.curves[name][1].mean(axis=0)
-    if not counts.are_rounded:
-        return np.asarray(curve)
-    cases = counts.rounded(max(comparison.results.predictions["observed"].sum(), counts.min_cell))
-    return np.array([counts.rounded(share * cases) / cases for share in curve])
+    curve = by_split.mean(axis=0)
+    return np.array(
+        [counts.rounded(share * cases) / cases for share in curve] if counts.are_rounded else curve
+    )
 
 
 @view("roc", "ROC curves")
@@ -224,9 +223,11 @@ def roc(scope: Scope, *, outcome: str | None = None) -> Panel:
     results, thing = comparison.results, words.predicted_thing(comparison.settings.outcome)
     if not results.curves:
         raise NotApplicable(f"ROC curves need an outcome of yes or no, and {thing} is not one.")
+    counts = scope.counts
+    cases = counts.rounded(max(results.predictions["observed"].sum(), counts.min_cell))
     aucs = {name: results.curves[name][0].mean() for name in _CURVES if name in results.curves}
     curves = {
-        name: (f"{_CURVES[name]}: AUC {aucs[name]:.3f}", _mean_curve(scope.counts, comparison, name))
+        name: (f"{_CURVES[name]}: AUC {aucs[name]:.3f}", _mean_curve(counts, results.curves[name][1], cases))
         for name in aucs
     }
     answer = (
@@ -238,6 +239,8 @@ def roc(scope: Scope, *, outcome: str | None = None) -> Panel:
         f"Mean curves over the splits. {words.METRIC_MEANINGS['auc']} ML-PRS is given "
         "covariates such as age, so its fair rival is the PRS with covariates."
     )
+    if counts.are_rounded:
+        caption += f" Sensitivity moves in steps of {counts.min_cell} of the {cases:,.0f} held-out cases."
     return Panel(
         words.for_everyone(scope, answer), roc_figure(curves), table, caption, words.basis(scope, comparison)
     )

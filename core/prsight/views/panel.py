@@ -80,15 +80,11 @@ class Panel:
 
     def worded(self, counts: Counts) -> "Panel":
         """Exclusions among the notes move to their own field, and leave one sentence behind."""
-        said = [counts.words(note) for note in self.notes if isinstance(note, str)]
-        left_out = tuple(
-            # A small one stays as it is, since its sentence only says that it is small.
-            note if counts.is_small(note.count) else replace(note, count=int(counts.rounded(note.count)))
-            for note in self.notes
-            if isinstance(note, Exclusion)
-        )
-        notes = sentences([*said, *left_out])
-        return replace(self, notes=notes, exclusions=() if counts.min_cell else left_out)
+        if not counts.min_cell:
+            left_out = tuple(note for note in self.notes if isinstance(note, Exclusion))
+            return replace(self, notes=sentences(self.notes), exclusions=left_out)
+        notes = [counts.words(note) if isinstance(note, str) else note for note in self.notes]
+        return replace(self, notes=sentences(notes, counts.phrase))
 
     @property
     def footnote(self) -> str:

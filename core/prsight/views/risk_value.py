@@ -141,11 +141,14 @@ def _decision_curves(counts: Counts, result: AddedValue) -> pd.DataFrame:
     rows = result.decisions
     flagged = {"everyone": result.n} | {name: rows[f"flagged_{name}"] for name in ("without", "with_score")}
     curves, odds = rows[["threshold", *flagged]].copy(), rows["threshold"] / (1 - rows["threshold"])
+    is_shown = (flagged["without"] >= counts.min_cell) & (flagged["with_score"] >= counts.min_cell)
     for name, people in flagged.items() if counts.are_rounded else ():
         found = (rows[name] * result.n + people * odds) / (1 + odds)
         benefit = found.map(counts.rounded) - (people - found).map(counts.rounded) * odds
         curves[name] = benefit / counts.rounded(result.n)
-    return curves[(flagged["without"] >= counts.min_cell) & (flagged["with_score"] >= counts.min_cell)]
+        # Taken as none, a few cases found would make acting look harmful.
+        is_shown &= ~counts.is_small(found.round(6))
+    return curves[is_shown]
 
 
 def _link(result: AddedValue) -> str:

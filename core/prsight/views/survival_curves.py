@@ -36,11 +36,14 @@ def kaplan_meier(scope: Scope, *, time_scale: str = "age") -> Panel:
     )
     condition = f", given no dementia at {result.start:.0f}" if result.start else ""
     deaths = " Deaths count as leaving, so the curves overstate the lifetime chance." * result.has_deaths
+    steps = f" The curves step once for about every {counts.min_cell} diagnoses." * counts.are_rounded
     return Panel(
         answer=_answer(scope, result, time_scale),
         figure=curves_figure(result, time_scale, counts.text),
         table=counts.table(table, _COUNTS),
-        caption=f"Kaplan-Meier curves with 95% bands, in this cohort{condition}; no covariates.{deaths}",
+        caption=(
+            f"Kaplan-Meier curves with 95% bands, in this cohort{condition}; no covariates.{deaths}{steps}"
+        ),
         notes=result.notes,
         curves=pd.concat(_steps(group, time_scale) for group in result.groups),
     )
@@ -108,8 +111,12 @@ def _yearly(counts: Counts, group: GroupCurve, start: float) -> GroupCurve:
     drawn = (group.yearly_at_risk >= counts.min_cell) & (group.yearly.times >= start)
     if not drawn.any():
         raise NotEstimable("Follow-up is too short for the curves to be shared in whole years.")
+    # Rounding would swamp the curve where only a handful are at risk.
+    well_followed = drawn & (np.vectorize(counts.rounded)(group.yearly_at_risk) > counts.min_cell)
+    if counts.are_rounded and well_followed.any():
+        drawn = well_followed
     curve = group.yearly.on(group.yearly.times[drawn])
-    curve = survival_curve(counts, curve, group.yearly_events[drawn], group.n)
+    curve = survival_curve(counts, curve, group.yearly_events[drawn], group.yearly_at_risk[drawn], group.n)
     return replace(group, curve=curve, median=_whole(group.median))
 
 
