@@ -126,6 +126,17 @@ def test_a_talk_is_given_from_pinned_views(server, tab):
     assert downloaded(tab, "Download the report").count(b'<p class="answer">') == 2
 
 
+def test_only_the_owner_is_offered_a_report_of_exact_counts(server, tab):
+    visit(tab, f"{server.address}/report")
+    assert tab.get_by_text("Exact counts").count() == 0
+    assert b"<b>Rounded counts.</b>" in downloaded(tab, "Download the report")
+    visit(tab, server.link("report"))
+    assert b"<b>Rounded counts.</b>" in downloaded(tab, "Download the report")
+    tab.get_by_text("Exact counts").click()
+    settle(tab)
+    assert b"<b>Exact counts.</b>" in downloaded(tab, "Download the report")
+
+
 def test_a_missing_result_is_offered_computed_and_shown(small_study, study_copy, tab):
     with serving(study_copy(small_study).path) as server:
         visit(tab, server.link("odds?score=PRS_A"))

@@ -53,7 +53,7 @@ def test_each_exclusion_has_its_reason_and_small_ones_stay_out_of_reports(tmp_pa
         (34, {"who were in a score's own GWAS": 6}),
     ]
     shared = quality.flow(Scope(study, Selection("prs"), min_cell=5))
-    assert set(shared.table["People"]) == {"about 40", "about 30", "<5", "6"}
+    assert set(shared.table["People"]) == {"45", "40", "35", "<5", "5"}
     assert not re.search(r"\b(44|43|34)\b", shared.answer)
     table = quality.missingness(Scope(study, Selection(), min_cell=5)).table.set_index("Column")
     assert table.loc["APOE"].isna().all()
