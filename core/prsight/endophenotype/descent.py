@@ -7,8 +7,9 @@ Loops stand where array expressions would double the time that Numba takes to co
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from prsight.kernels import kernel
 
 Singles = NDArray[np.float32]
 Doubles = NDArray[np.float64]
@@ -40,7 +41,7 @@ def aligned_zeros(n_rows: int, n_people: int) -> Singles:
     return memory[start : start + n_rows * width].reshape(n_rows, width)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def descend(fits: Fits, fit: int, penalty: float, screen: float, tolerance: float) -> None:
     """Improve one fit in place, over its selected columns and those pulled harder than `screen` × penalty."""
     working = _working_set(fits, fit, penalty * screen)
@@ -69,7 +70,7 @@ def descend(fits: Fits, fit: int, penalty: float, screen: float, tolerance: floa
         fits.coefficients[fit, column] = values[member]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _working_set(fits: Fits, fit: int, least_pull: float) -> Indices:
     pulls, scales = fits.pulls[fit], fits.scales[fit]
     coefficients, considered = fits.coefficients[fit], fits.considered[fit]
@@ -83,7 +84,7 @@ def _working_set(fits: Fits, fit: int, least_pull: float) -> Indices:
     return np.flatnonzero(considered)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _nth_largest(values: Singles, rank: int) -> float:
     """Roughly, by bisection: np.partition takes seconds to compile."""
     low, high = 0.0, float(values.max())
@@ -96,7 +97,7 @@ def _nth_largest(values: Singles, rank: int) -> float:
     return low
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _sweep(
     columns: Singles,
     working: Indices,
@@ -127,7 +128,7 @@ def _sweep(
     return largest
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _extrapolate(
     past_values: Doubles,
     past_residuals: Singles,
@@ -149,7 +150,7 @@ def _extrapolate(
         _copy(new_residual, residual)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _blend(past: Doubles) -> Doubles:
     """Shares, summing to 1, that minimise the length of the blended step; by Gauss-Jordan elimination."""
     system = np.ones((_HISTORY, _HISTORY + 1))
@@ -171,7 +172,7 @@ def _blend(past: Doubles) -> Doubles:
     return shares / np.sum(shares)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _loss(residual: Singles, weights: Singles, values: Doubles, penalties: Doubles) -> float:
     total = 0.0
     for person in range(len(residual)):
@@ -181,7 +182,7 @@ def _loss(residual: Singles, weights: Singles, values: Doubles, penalties: Doubl
     return total
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _copy(source: Singles | Doubles, target: Singles | Doubles) -> None:
     """Numba's slice assignment is several times slower than this loop."""
     for index in range(len(source)):

@@ -7,10 +7,10 @@ keeps a sixth too many, and takes several times as long as this to shed them.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.linalg import solve_triangular
 
 from prsight.endophenotype.descent import Doubles, Indices, Singles
+from prsight.kernels import kernel
 
 # Keeps the factor defined when a column depends on the others; too small to move a solution.
 _JITTER = 1e-9
@@ -64,7 +64,7 @@ def warm_start(problem: WeightedLasso, rough: Singles, n_free: int) -> ActiveSet
     return active
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def pivot(problem: WeightedLasso, active: ActiveSet, candidates: Indices) -> Doubles:
     """Let `candidates` enter and leave until the fit is optimal among them. Returns the residual."""
     is_member = np.zeros(len(problem.columns), dtype=np.bool_)
@@ -90,7 +90,7 @@ def pivot(problem: WeightedLasso, active: ActiveSet, candidates: Indices) -> Dou
     raise ArithmeticError("The lasso did not converge.")
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _products(columns: Singles, chosen: Indices, vector: Doubles) -> Doubles:
     products = np.empty(len(chosen))
     for position, column in enumerate(chosen):
@@ -101,7 +101,7 @@ def _products(columns: Singles, chosen: Indices, vector: Doubles) -> Doubles:
     return products
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _residual(problem: WeightedLasso, active: ActiveSet) -> Doubles:
     columns = problem.columns
     residual = problem.outcome.astype(np.float64)
@@ -112,7 +112,7 @@ def _residual(problem: WeightedLasso, active: ActiveSet) -> Doubles:
     return residual
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _enter(problem: WeightedLasso, active: ActiveSet, column: int, sign: float, value: float) -> None:
     size, factor = active.size[0], active.factor
     active.members[size], active.signs[size], active.values[size] = column, sign, value
@@ -132,7 +132,7 @@ def _enter(problem: WeightedLasso, active: ActiveSet, column: int, sign: float, 
     active.size[0] = size + 1
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _advance(active: ActiveSet) -> int:
     """Move toward the best fit with these signs. Returns the member that reached zero first, or -1."""
     size, factor, values = active.size[0], active.factor, active.values
@@ -152,7 +152,7 @@ def _advance(active: ActiveSet) -> int:
     return blocking
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _leave(active: ActiveSet, position: int) -> None:
     """Drop one member, and make the factor triangular again with Givens rotations."""
     size, factor, solved = active.size[0] - 1, active.factor, active.half_solved

@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
+
+from prsight.kernels import kernel
 
 Indices = NDArray[np.int64]
 
@@ -41,7 +42,7 @@ def clump(
     return leads[np.argsort(weakness[leads], kind="stable")]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _covariance(first: NDArray[np.float32], second: NDArray[np.float32]) -> float:
     """Scaled by n², which keeps it a whole number, and so exact, for hard calls."""
     sum_first = sum_second = sum_products = 0.0
@@ -53,7 +54,7 @@ def _covariance(first: NDArray[np.float32], second: NDArray[np.float32]) -> floa
     return len(first) * sum_products - sum_first * sum_second
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _find_leads(
     dosages: NDArray[np.float32], starts: Indices, stops: Indices, order: Indices, r2: float
 ) -> NDArray[np.bool_]:

@@ -8,12 +8,12 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy import special
 
 from prsight.genetics.association import Doubles, covariate_basis
 from prsight.genetics.calls import MISSING, ONE_COPY, TWO_COPIES, Bytes, GenotypeBlock
+from prsight.kernels import kernel
 
 Indices = NDArray[np.int64]
 
@@ -85,7 +85,7 @@ def critical_t(p: float, degrees_of_freedom: int) -> float:
     return float(-special.stdtrit(degrees_of_freedom, p / 2))
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+@kernel(fastmath={"reassoc", "contract"}, error_model="numpy")
 def _centre(
     row: Bytes, packed: bool, samples: Indices, levels: Bytes, centred: Doubles
 ) -> tuple[float, float]:
@@ -111,7 +111,7 @@ def _centre(
     return total / (called * TWO_COPIES), min(total, called * TWO_COPIES - total) / (called * TWO_COPIES)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _centre_all(data: Bytes, packed: bool, samples: Indices) -> tuple[NDArray[np.float32], Doubles]:
     dosages = np.empty((len(data), len(samples)), dtype=np.float32)
     frequency = np.empty(len(data))
@@ -123,7 +123,7 @@ def _centre_all(data: Bytes, packed: bool, samples: Indices) -> tuple[NDArray[np
     return dosages, frequency
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@kernel(fastmath={"reassoc", "contract"})
 def _project(centred: Doubles, vectors: Doubles, products: Doubles) -> float:
     """Fill `products`, five vectors to a pass, and return the sum of squares."""
     squares = 0.0
@@ -142,7 +142,7 @@ def _project(centred: Doubles, vectors: Doubles, products: Doubles) -> float:
     return squares
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _scan(
     data: Bytes,
     packed: bool,

@@ -1,11 +1,11 @@
 """The exact test of Hardy-Weinberg equilibrium (Wigginton, Cutler and Abecasis 2005), as in PLINK."""
 
-import numba
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from prsight.genetics.calls import Indices
+from prsight.kernels import kernel
 
 _NEGLIGIBLE = 1e-16
 # Outcomes exactly as likely as the observed one must count, whatever the rounding.
@@ -24,7 +24,7 @@ def hardy_weinberg_p(hom_ref: Indices, het: Indices, hom_alt: Indices) -> NDArra
     return p_values.take(np.asarray(which, np.intp))
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _exact_tests(
     rare_homs: NDArray[np.float64],
     hets: NDArray[np.float64],

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from prsight.genetics.calls import ONE_COPY, TWO_COPIES, Bytes, spans, unpack
 from prsight.genetics.families import RELATED
+from prsight.kernels import kernel
 from prsight.parallel import map_tasks
 from prsight.progress import Progress, silent
 
@@ -62,7 +63,7 @@ def _population_count(typing_context: Any, word: Any) -> Any:
 _count_bits: Any = intrinsic(_population_count)
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _king(planes: Bits, start: int, kinship: NDArray[np.float64]) -> None:
     for first in range(kinship.shape[0]):
         for second in range(max(first + 1, start), kinship.shape[0]):

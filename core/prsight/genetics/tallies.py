@@ -6,7 +6,6 @@ A table gives each byte value its counts, several to a 64-bit word, so one addit
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,6 +19,7 @@ from prsight.genetics.calls import (
     GenotypeBlock,
     pack,
 )
+from prsight.kernels import kernel
 
 Counts = NDArray[np.int32]
 Words = NDArray[np.int64]
@@ -124,7 +124,7 @@ def _column_totals(data: Bytes, table: Words) -> Words:
 
 
 # The kernels allocate nothing, which halves the time they take to compile.
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _add_rows(data: Bytes, mask: Bytes, table: Words, totals: Words) -> None:
     for row in range(data.shape[0]):
         total = 0
@@ -133,7 +133,7 @@ def _add_rows(data: Bytes, mask: Bytes, table: Words, totals: Words) -> None:
         totals[row] = total
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _add_columns(data: Bytes, table: Words, totals: Words) -> None:
     for row in range(data.shape[0]):
         for column in range(data.shape[1]):

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+import prsight.kernels  # noqa: F401  (before shap, whose own kernels may ask for a cache)
+
+# isort: split
 import numpy as np
 import shap
 

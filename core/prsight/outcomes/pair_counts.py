@@ -1,12 +1,12 @@
 """The kernel of the C-index. lifelines' has no delayed entry and no per-person counts for an interval."""
 
 import numpy as np
-from numba import njit
 
+from prsight.kernels import kernel
 from prsight.outcomes.effects import Floats, Indices
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def count_below(
     item_time: Indices, item_rank: Indices, query_time: Indices, query_rank: Indices, ranks: int
 ) -> Floats:

@@ -1,6 +1,7 @@
 """The studies that the dashboard knows: the one it was started on, the demo, and those made in it."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -10,8 +11,10 @@ from prsight.study.files import MANIFEST
 
 
 def home() -> Path:
+    """It may be missing or read-only, as in a container: a study that lies elsewhere needs nothing here."""
     folder = Path(os.environ.get("PRSIGHT_HOME") or user_data_path("prsight")).expanduser().resolve()
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with suppress(OSError):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
 
 

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from prsight.kernels import kernel
 from prsight.ml.cohort import Floats, Rows
 
 BINS = 64
@@ -41,7 +41,7 @@ def bin_codes(edges: Sequence[Floats], x: Floats) -> Codes:
     return np.array([np.searchsorted(*pair) for pair in zip(edges, x.T, strict=True)], np.uint8)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _best_cut(histogram: Floats, bins: int, total: tuple[float, float, int], leaf: int) -> tuple[float, int]:
     """The cut that leaves least squared error; it lies midway across any empty bins."""
     best, cut, previous = -1.0, -1, -1
@@ -60,7 +60,7 @@ def _best_cut(histogram: Floats, bins: int, total: tuple[float, float, int], lea
     return best, cut
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _fill(histogram: Floats, bins: int, column: Codes, rows: Rows, sums: Floats, weights: Floats) -> None:
     histogram[:bins] = 0.0
     for row in rows:
@@ -70,7 +70,7 @@ def _fill(histogram: Floats, bins: int, column: Codes, rows: Rows, sums: Floats,
         histogram[code, 2] += 1.0
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _partition(rows: Rows, column: Codes, cut: int) -> int:
     """Move the rows at or below the cut to the front, and count them."""
     left = 0
@@ -82,7 +82,7 @@ def _partition(rows: Rows, column: Codes, cut: int) -> int:
     return left
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def grow(
     x: Codes, bins: Rows, y: Floats, weights: Floats, depth: int, leaf: int, tries: int, draws: Floats
 ) -> Tree:
@@ -124,7 +124,7 @@ def grow(
     return columns, cuts, means
 
 
-@njit(cache=True, nogil=True, boundscheck=True)  # the tree may come from a file
+@kernel(boundscheck=True)  # the tree may come from a file
 def descend(x: Codes, columns: Rows, cuts: Rows, means: Floats, depth: int) -> Floats:
     """Everyone's prediction at each depth from 0, so that one deep tree scores the shallower ones."""
     predictions = np.empty((depth + 1, x.shape[1]))
