@@ -12,4 +12,10 @@ def navigate() -> None:
     st.navigation(groups, position="top").run()
 
 
-app = st.App(navigate, routes=server.ROUTES, middleware=server.MIDDLEWARE, lifespan=server.lifespan)
+app = st.App(
+    navigate,
+    routes=server.ROUTES,
+    middleware=server.MIDDLEWARE,
+    lifespan=server.lifespan,
+    on_script_error=server.explain_read_only_home,
+)

@@ -44,7 +44,7 @@ def kill_tree(process):
 
 
 @contextmanager
-def serving(study=None, *, command=None, cwd=ROOT, home=None):
+def serving(study=None, *, command=None, cwd=ROOT, home=None, environment=None):
     """Starts `streamlit run app.py`, or `command` followed by a port."""
     port = free_port()
     command = command or [sys.executable, "-m", "streamlit", "run", ROOT / "app.py", "--server.port"]
@@ -52,6 +52,7 @@ def serving(study=None, *, command=None, cwd=ROOT, home=None):
         log = Path(folder) / "server.log"
         variables = {**os.environ, "PRSIGHT_HOME": str(home or folder), "PRSIGHT_STUDY": str(study or "")}
         variables["BROWSER"] = "true"  # a program that opens nothing
+        variables |= {name: str(value) for name, value in (environment or {}).items()}
         with log.open("w") as output:
             words = [*map(str, command), str(port)]
             process = psutil.Popen(words, cwd=cwd, env=variables, stdout=output, stderr=output)
@@ -117,6 +118,27 @@ def choose(tab, label, option):
     tab.get_by_role("combobox", name=label).click()
     tab.get_by_role("option", name=option).first.click()
     settle(tab)
+
+
+def press(tab, name, role="button"):
+    tab.get_by_role(role, name=name).first.click()
+    settle(tab)
+
+
+def fill(tab, label, text):
+    tab.get_by_label(label).fill(str(text))
+    tab.get_by_label(label).blur()
+    settle(tab)
+
+
+def download(tab, button):
+    with tab.expect_download() as started:
+        tab.get_by_role("button", name=button).first.click()
+    return started.value
+
+
+def downloaded(tab, button):
+    return download(tab, button).path().read_bytes()
 
 
 def exceptions(tab):

@@ -10,7 +10,19 @@ import psutil
 import pytest
 
 import prsight
-from dashboard import answers, choose, exceptions, go_to, new_tab, serving, settle, view_buttons, visit
+from dashboard import (
+    answers,
+    choose,
+    downloaded,
+    exceptions,
+    go_to,
+    new_tab,
+    press,
+    serving,
+    settle,
+    view_buttons,
+    visit,
+)
 from prsight.ui.navigation import PAGES
 
 NAMES = [name for group in PAGES.values() for name in group]
@@ -30,17 +42,6 @@ def tab(browser):
     opened = new_tab(browser)
     yield opened
     opened.context.close()
-
-
-def press(tab, name, role="button"):
-    tab.get_by_role(role, name=name).first.click()
-    settle(tab)
-
-
-def downloaded(tab, button):
-    with tab.expect_download() as download:
-        tab.get_by_role("button", name=button).first.click()
-    return download.value.path().read_bytes()
 
 
 @pytest.mark.parametrize("page", ADDRESSES)

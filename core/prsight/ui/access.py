@@ -1,9 +1,11 @@
-"""Who may see real data: a browser that has the link printed at start, or a listed, signed-in user."""
+"""Who may see real data: the owner, whose browser has the link printed at start, or a listed user."""
 
 import secrets
 from typing import NoReturn
 
 import streamlit as st
+
+from prsight.ui import accounts, words
 
 TOKEN = secrets.token_urlsafe(24)
 
@@ -17,22 +19,24 @@ def is_token(text: object) -> bool:
     return isinstance(text, str) and secrets.compare_digest(text.encode(), TOKEN.encode())
 
 
+def admits(cookies: accounts.Cookies) -> bool:
+    """The one rule, for pages and for every other request."""
+    return is_token(cookies.get(cookie_name())) or accounts.is_listed_user(cookies)
+
+
 def is_admitted() -> bool:
-    return is_token(st.context.cookies.get(cookie_name())) or _is_listed_user()
+    return admits(st.context.cookies)
 
 
-def _allowed_users() -> list[str]:
-    if not st.secrets.load_if_toml_exists():
-        return []
-    listed = st.secrets.get("prsight", {}).get("allowed_users", [])
-    return [address.casefold() for address in listed]
+def is_owner() -> bool:
+    """Whether this page's browser followed the printed link."""
+    return is_token(st.context.cookies.get(cookie_name()))
 
 
-def _is_listed_user() -> bool:
-    # Some providers let anyone claim an address, and say so in `email_verified`.
-    if not st.user.get("is_logged_in") or st.user.get("email_verified") is False:
-        return False
-    return str(st.user.get("email")).casefold() in _allowed_users()
+def offer_sign_out() -> None:
+    if user := accounts.signed_in_user(st.context.cookies):
+        words.caption(f"Signed in as {user.get('email', 'an account with no address')}.")
+        st.button("Sign out", on_click=st.logout)
 
 
 def turn_away() -> NoReturn:
@@ -42,10 +46,9 @@ def turn_away() -> NoReturn:
         "Open that link in this browser, then come back.",
         icon=":material/lock:",
     )
-    if _allowed_users():
-        if st.user.get("is_logged_in"):
-            st.write("Your account is not on this server's list of allowed users.")
-            st.button("Sign out", on_click=st.logout)
-        else:
-            st.button("Sign in", on_click=st.login, type="primary")
+    if accounts.signed_in_user(st.context.cookies):
+        st.write("Your account is not on this server's list of allowed users.")
+        offer_sign_out()
+    elif accounts.listed("allowed_users"):
+        st.button("Sign in", on_click=st.login, type="primary")
     st.stop()

@@ -36,6 +36,7 @@ def open_page(title: str, *, private: bool = False) -> Scope:
     scope = Scope(study, select(study))
     with st.sidebar:
         watch_study(study.path)
+        access.offer_sign_out()
     with st.container(key="heading", horizontal=True, vertical_alignment="center"):
         st.title(words.escape(title), anchor=False, width="content")
         if study.simulated:

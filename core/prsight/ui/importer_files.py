@@ -15,7 +15,8 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from prsight import jobs
 from prsight.errors import InputError
 from prsight.study import library
-from prsight.ui import kit
+from prsight.ui import access, accounts, kit
+from prsight.ui.allowed_paths import AllowedFolders
 
 T = TypeVar("T")
 
@@ -56,12 +57,16 @@ def on_disk(upload: UploadedFile) -> Iterator[str]:
 
 
 def server_paths(text: str) -> list[str]:
-    """One path a line. `*` stands for any part of a name."""
+    """One path a line. `*` stands for any part of a name. Only the owner may name any file."""
+    allowed = None if access.is_owner() else AllowedFolders(accounts.listed("allowed_folders"))
     found = []
     for line in filter(None, (line.strip().strip("\"'") for line in text.splitlines())):
         try:
-            path = Path(line).expanduser().absolute()
-            matches = [str(path)] if path.exists() else sorted(glob.glob(str(path)))  # noqa: PTH207
+            if allowed is not None:
+                matches = allowed.files(line)
+            else:
+                path = Path(line).expanduser().absolute()
+                matches = [str(path)] if path.exists() else sorted(glob.glob(str(path)))  # noqa: PTH207
         except (OSError, RuntimeError, ValueError):
             matches = []
         if not matches:
