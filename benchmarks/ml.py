@@ -76,7 +76,7 @@ def side_by_side(study: Study, people: int, splits: int) -> Measurement:
         )
 
     start = time.perf_counter()
-    ours = [run_comparison(study, "compare", *run, splits, silent).results for run in runs]
+    ours = [run_comparison(study, "compare", *run, splits, silent)[0].results for run in runs]
     our_seconds = time.perf_counter() - start
     get_reusable_executor(reuse=True).shutdown()
 

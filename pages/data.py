@@ -1,7 +1,7 @@
-"""Bring a cohort or a score's weights into PRSight, see its runs, or open another study."""
+"""Bring a cohort or a score's weights into PRSight, look after a study, or open another."""
 
 from prsight.errors import PRSightError
-from prsight.ui import importer, kit
+from prsight.ui import importer, kit, upkeep
 from prsight.ui.importer_files import remove_abandoned_uploads
 from prsight.ui.runs import run_list
 
@@ -9,6 +9,9 @@ FORMS = {
     "cohort": ("Cohort", "Give visits, genotypes or both. Nothing leaves this server.", importer.cohort_form),
     "weights": ("Weights", "Score the open study with published weights.", importer.weights_form),
     "runs": ("Scores and runs", "All that the open study has scored, trained and compared.", run_list),
+    "tables": ("Tables", "The phenotype tables in the open study.", upkeep.table_list),
+    "withdrawal": ("Withdrawal", "Erase people from the open study.", upkeep.withdrawal_form),
+    "check": ("Check", "Verify every file that the open study stores.", upkeep.check_form),
     "studies": ("Studies", "The studies on this server.", importer.study_list),
 }
 

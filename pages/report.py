@@ -19,7 +19,6 @@ kit.answer(
     f"It holds no ID and no single person's data, withholds counts below {MIN_CELL} and by default rounds "
     f"the others to {MIN_CELL}."
 )
-is_owner = access.is_token(st.context.cookies.get(access.cookie_name()))
 with kit.explained(scope):
     pins = read_pins(study)
     sources = {"pinned": f"The {len(pins)} pinned views", "main": "The main figures"}
@@ -27,7 +26,7 @@ with kit.explained(scope):
         pins = main_pins(scope.selection)
         kit.caption("The main figures follow the choices in the sidebar. Pin views to choose your own.")
     # Not kept in the URL, so that no link turns it on.
-    exact_counts = is_owner and st.toggle("Exact counts")
+    exact_counts = access.is_owner() and st.toggle("Exact counts")
     if exact_counts:
         kit.notice(f"A reader can find counts below {MIN_CELL} by subtracting one figure from another.")
     st.download_button(

@@ -154,3 +154,16 @@ def _unless_skips_fail(report):
             f"Skipped, which PRSIGHT_NO_SKIPS forbids: {report.longrepr}",
         )
     return report
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory):
+    from small_lab import Lab
+
+    return Lab(tmp_path_factory.mktemp("lab"))
+
+
+@pytest.fixture(scope="session")
+def busy_study(lab):
+    """The path of a small study that has every kind of run. Read only."""
+    return lab.busy_study(lab.folder / "busy").path

@@ -11,8 +11,33 @@ class InputError(PRSightError):
     """A file or an option is wrong."""
 
 
+class OutputError(PRSightError):
+    """What a command prints could not be written."""
+
+
 class StudyError(PRSightError):
     """A study cannot be opened or changed."""
+
+
+class Damaged(StudyError):
+    """A stored file is missing, or is not as it was written."""
+
+
+class StudyChanged(StudyError):
+    """Another command has changed what this one read."""
+
+
+class Superseded(StudyError):
+    """Another command has stored a run of the same name since this one began."""
+
+
+class WouldLoseData(StudyError):
+    """Going on would replace a `part` of the study, which `loss` describes."""
+
+    def __init__(self, loss: str, part: str) -> None:
+        super().__init__(f"{loss} To replace it, add --replace.")
+        self.loss = loss
+        self.part = part
 
 
 class NotApplicable(PRSightError):

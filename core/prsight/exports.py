@@ -1,10 +1,14 @@
 """Tables and names on their way out, with users' text kept as text."""
 
+import os
 import re
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from prsight.errors import InputError
 from prsight.protocols import HELD_OUT
 
 _FORMULA = re.compile(r"\s*[=@]|\s*[+-](?![\d.]+(e[+-]?\d+)?%?$)|[\t\r]")
@@ -36,3 +40,17 @@ def marked(table: pd.DataFrame, *, simulated: bool, protocol: str) -> pd.DataFra
     if protocol != HELD_OUT.name:
         marks["protocol"] = protocol
     return table.assign(**{name: mark for name, mark in marks.items() if name not in table})
+
+
+def write_out(file: Path, text: str) -> None:
+    """Write a file for the user whole or not at all; one that was there stays until then."""
+    partial = file.with_name(f".{file.name}.{os.getpid()}.partial")
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_text(text, encoding="utf-8", newline="")
+        partial.replace(file)
+    except OSError as error:
+        raise InputError(f"Cannot write {file}: {error.strerror}.") from error
+    finally:
+        with suppress(OSError):
+            partial.unlink()

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from prsight.importing.consent import Consent
+from prsight.importing.linking import link_parts
 from prsight.importing.study import File, stage_import
 from prsight.progress import Progress, silent
 from prsight.study.draft import Draft
@@ -22,13 +24,14 @@ def import_study(
     gwas_members: File | None = None,
     name: str | None = None,
     simulated: dict[str, Any] | None = None,
-    replace: bool = False,
+    replace: Consent = False,
+    readmit: bool = False,
     progress: Progress = silent,
 ) -> Study:
     """Add the given parts to the study at `path`, making it if need be.
 
     A part that the study already has is replaced only with `replace`. Importing the same files again
-    changes nothing.
+    changes nothing, but mends what is damaged. People who have withdrawn stay out, unless `readmit`.
     """
     with Draft(path) as draft:
         stage_import(
@@ -42,14 +45,21 @@ def import_study(
             gwas_members=gwas_members,
             simulated=simulated,
             replace=replace,
+            readmit=readmit,
             progress=progress,
         )
         draft.set_facts(
             name=name or draft.base.facts.get("name"), simulated=simulated or draft.base.simulated
         )
-        if draft.preview().has("genotypes"):
-            from prsight.analyses.rescoring import rescore
-
-            progress(0.9, "Applying the scores")
-            rescore(draft)
+        link_and_score(draft)
     return draft.study
+
+
+def link_and_score(draft: Draft, *, is_withdrawal: bool = False) -> None:
+    """Make anew all that follows from the imported tables."""
+    draft.settle()
+    link_parts(draft)
+    if draft.preview().has("genotypes"):
+        from prsight.analyses.rescoring import rescore
+
+        rescore(draft, is_withdrawal=is_withdrawal)

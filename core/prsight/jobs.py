@@ -15,7 +15,7 @@ import psutil
 from filelock import FileLock
 
 import prsight
-from prsight.errors import PRSightError
+from prsight.errors import PRSightError, WouldLoseData
 from prsight.study.files import digest_of, prepare_folder, to_json, write_atomically
 
 _REPORT_SECONDS = 0.2
@@ -31,6 +31,7 @@ class Job:
     state: str = "running"
     fraction: float = 0.0
     message: str = "Starting"
+    asks_for: str = ""  # the part of the study whose replacement needs the user's word
     pid: int = 0
     started: float = 0.0  # the process's own start time, which tells it from a later one with its PID
 
@@ -117,6 +118,8 @@ def _run(study: Path, job_id: str) -> None:
     try:
         with prsight.workers(scheduler=os.environ.get("PRSIGHT_SCHEDULER")):
             getattr(prsight, job.verb)(study, **job.params, progress=progress)
+    except WouldLoseData as error:
+        _write(study, replace(job, state="failed", message=error.loss, asks_for=error.part))
     except PRSightError as error:
         _write(study, replace(job, state="failed", message=str(error)))
     except Exception as error:

@@ -5,9 +5,9 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from noise_cohorts import QUICK, Noise, in_set, judged
 
 import prsight
+from noise_cohorts import QUICK, Noise, in_set, judged
 from prsight.errors import InputError
 
 
@@ -132,7 +132,8 @@ def test_another_studys_builders_are_looked_for_again_at_each_import(trained):
     other = noise.imported("other", rows=slice(300, None))
     assert judged(other, "x") == everyone(other) - builders
     moved = study.path.rename(study.path.with_name("moved"))
-    assert judged(noise.imported("other"), "x") == everyone(other) - builders
+    earlier = everyone(other)
+    assert judged(noise.imported("other"), "x") == earlier - builders
     moved.rename(study.path)
     other = noise.imported("other", rows=slice(1, None))
     assert judged(other, "x") == everyone(other) - builders

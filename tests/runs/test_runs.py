@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from noise_cohorts import QUICK, Noise, judged
 
 import prsight
+from noise_cohorts import QUICK, Noise, judged
 from prsight.analyses.quality import import_notes
 from prsight.cli.main import main
 from prsight.errors import InputError
@@ -136,7 +136,7 @@ def test_scores_with_apoe_follow_new_genotypes_too(compared_study, study_copy, t
     )
     assert "genotypes" in statuses(again)["train"]
     every_form = "SELECT * FROM scores ORDER BY score, protocol, threshold, with_apoe, participant_id"
-    pd.testing.assert_frame_equal(again.query(every_form), study.query(every_form), atol=1e-6)
+    pd.testing.assert_frame_equal(again.query(every_form), compared_study.query(every_form), atol=1e-6)
 
 
 def test_a_renamed_measure_erases_no_marker(noise, study):

@@ -11,7 +11,7 @@ import pytest
 import prsight
 from prsight.report.contents import main_pins
 from prsight.report.document import render_report
-from prsight.study import migration
+from prsight.study import manifest, migration
 from prsight.study.files import file_digest
 from prsight.study.genotypes import read_dosages
 from prsight.views.panel import Scope, view_named
@@ -102,15 +102,15 @@ def test_a_study_that_cannot_be_written_to_opens_and_stays_as_it_is(unpacked, mo
 
 
 def test_a_migration_that_is_cut_short_is_done_again(unpacked, monkeypatch):
-    write = migration.write_atomically
+    write = manifest.write_atomically
 
     def all_but_the_manifest(path, *content, **options):
-        if path.name == "manifest.json":
+        if path == unpacked / "study" / "manifest.json":
             raise OSError(28, "No space left on device")
         write(path, *content, **options)
 
     with monkeypatch.context() as patch, pytest.raises(prsight.PRSightError, match="Nothing is lost"):
-        patch.setattr(migration, "write_atomically", all_but_the_manifest)
+        patch.setattr(manifest, "write_atomically", all_but_the_manifest)
         prsight.Study.open(unpacked / "study")
     assert_as_printed(unpacked, "ladder")
     assert view_named(read_pins(prsight.Study.open(unpacked / "study"))[0].view).name == "odds"

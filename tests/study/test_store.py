@@ -56,11 +56,13 @@ def test_a_failed_first_import_leaves_no_folder(tmp_path):
     assert not (tmp_path / "study").exists()
 
 
-def test_an_open_snapshot_outlives_a_change(tmp_path):
+def test_replaced_data_go_at_once_and_an_open_snapshot_says_so(tmp_path):
     before = study_with(tmp_path / "study", visits=[1])
+    old = before.file("visits")
     after = study_with(tmp_path / "study", visits=[2])
-    assert (before.table("visits")["x"][0], after.table("visits")["x"][0]) == (1, 2)
-    assert before.data_digest != after.data_digest
+    assert not old.exists() and after.table("visits")["x"][0] == 2
+    with pytest.raises(StudyError, match="has changed since it was opened"):
+        before.table("visits")
 
 
 def test_of_two_imports_at_once_the_later_is_refused(tmp_path):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from bed_reader import to_bed
 
-from prsight.importing.phenotypes import read_phenotypes
+from prsight.importing.phenotypes import join_sheets, read_phenotypes
 from prsight.readers.column_map import parse_map
 
 VISITS = """\
@@ -25,7 +25,7 @@ def write(folder, name, text, encoding="utf-8"):
 
 
 def read(*paths, map=""):
-    return read_phenotypes(list(paths), parse_map(map))
+    return join_sheets(read_phenotypes(list(paths), parse_map(map)))
 
 
 def visits_frame():

@@ -112,10 +112,12 @@ def test_a_killed_import_leaves_the_study_whole_and_can_be_run_again(tmp_path, s
     assert not list((study.path / "scratch").rglob("*.parquet"))
 
 
-def test_a_table_of_people_cannot_replace_the_visits(tmp_path, study):
-    typed = write(tmp_path, "apoe.csv", "id,apoe\n007,33\n")
-    with pytest.raises(StudyError, match=r"hold no visits.*visits\.csv"):
-        prsight.import_study(study.path, phenotypes=typed, replace=True)
+def test_a_table_of_people_joins_the_visits_and_never_replaces_them(tmp_path, study):
+    visits = study.table("visits")
+    typed = write(tmp_path, "schooling.csv", "id,education\n007,12\n")
+    after = prsight.import_study(study.path, phenotypes=typed, replace=True)
+    assert after.table("visits").equals(visits)
+    assert after.participants.set_index("participant_id")["education"]["007"] == 12
 
 
 def test_real_people_never_enter_a_simulated_study(tmp_path, files):

@@ -83,7 +83,7 @@ def test_measures_are_logged_with_a_stated_offset_and_adjusted_in_their_unit():
     visits = pd.DataFrame({"wmh": [0, 2, 9, np.nan], "volume": [4, 5, 6, 99], "icv": [10, 20, 30, np.nan]})
     logged = prepare_measure(visits, Marker("wmh", "V", log10=True))
     np.testing.assert_allclose(logged.values, [0, np.log10(3), 1, np.nan])
-    assert "log10(value + 1)" in logged.notes[0]
+    assert "has zeros" in logged.notes[0]
     outside = prepare_measure(visits, Marker("wmh", "V", log10=True), np.array([False, True, True, True]))
     np.testing.assert_allclose(outside.values, [0, np.log10(2), np.log10(9), np.nan])
     adjusted = prepare_measure(visits, Marker("volume", "N", adjust_for="icv"))

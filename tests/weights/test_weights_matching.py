@@ -8,7 +8,7 @@ from weights_support import HEADER, random_calls, scored, study_of, weights_file
 
 from prsight.analyses.scoring.match import at_position
 from prsight.errors import InputError
-from prsight.study.store import Study
+from prsight.study.draft import Draft
 
 A, B, C, D = CALLS = random_calls(0, 4, 12)
 SITES = ["1 100 rs1 A G", "1 200 rs2 C T", "2 300 rs3 A T", "19 400 rs4 G T"]
@@ -206,7 +206,9 @@ def test_variants_are_found_across_row_groups_in_any_order(tmp_path):
         variant_index=range(300), variant_id=".", ref="A", alt="G", alt_frequency=0.5, call_rate=1.0
     )
     variants.to_parquet(tmp_path / "variants.parquet", row_group_size=7)
-    study = Study(tmp_path, {"tables": {"variants": "variants.parquet"}})
+    with Draft(tmp_path / "study") as draft:
+        draft.put_file("variants", (tmp_path / "variants.parquet").rename(draft.scratch("variants")))
+    study = draft.study
     rows = sites.sample(40, replace=True, random_state=1).query("chrom != '2'").reset_index(drop=True)[3:]
     pairs = at_position(study, rows.assign(variant_id="").astype({"chrom": "category"}))
     expected = rows.reset_index(names="at").merge(variants, on=["chrom", "pos"])

@@ -76,9 +76,7 @@ def builder_rules(study: Study, models: Sequence[Model], sets: Sequence[str] = (
 
 def merged_roles(roles: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """A row a person, in the weightiest role that any of these tables gives them."""
-    rows = pd.concat(
-        [each[["participant_id", "split", "fitted"]] for each in roles], ignore_index=True
-    ).astype({"split": object})
+    rows = pd.concat(roles, join="inner", ignore_index=True).astype({"split": object})
     rows = rows.assign(fitted=rows.groupby("participant_id")["fitted"].transform("any"))
     rows = rows.sort_values("split", key=lambda split: split.map(list(_SETS).index), kind="stable")
     return rows.drop_duplicates("participant_id").sort_values("participant_id", ignore_index=True)

@@ -11,7 +11,7 @@ from prsight.protocols import protocol_named
 from prsight.study.draft import Draft
 from prsight.study.files import to_json
 from prsight.study.records import SUPPLIED, Run
-from prsight.study.runs import changed_inputs, runs_of
+from prsight.study.runs import changed_inputs, run_file, runs_of
 from prsight.study.saving import FinishedRun, stage_run
 from prsight.study.store import Study, StudyLike, as_study
 
@@ -49,28 +49,23 @@ def named_by(study: Study, name: str, protocol: str | None = None, outcome: str 
     raise InputError(f"The study has no such score or run as '{name}'. It has: {', '.join(known) or 'none'}.")
 
 
-def remove(study: StudyLike, name: str, *, protocol: str | None = None, outcome: str | None = None) -> Study:
-    """Remove a score, or a run with its scores and results. `protocol` and `outcome` narrow which.
-
-    The study still remembers who built the weights, in case they come back as a file.
-    """
-    study = as_study(study)
-    with Draft(study.path) as draft:
-        for run in named_by(study, name.strip(), protocol, outcome):
-            if name.strip() in run.scores and len(run.scores) > 1:
-                stage_run(draft, _without_score(study, run, name.strip()), study)
-            else:
-                draft.put_run(run.key, None)
-                discard_unfinished(study, run)
-            if run.method == SUPPLIED:  # or the next import would make it again
-                supplied = study.table("supplied")
-                draft.put_frame("supplied", supplied[supplied["score"] != run.name])
-            if run.name == BUNDLED:
-                draft.set_facts(bundled_removed=True)
-    return draft.study
+def remove_runs(draft: Draft, name: str, protocol: str | None, outcome: str | None) -> None:
+    """A score, or a run with its scores and results. The study still remembers who built the weights."""
+    study = draft.settle()
+    for run in named_by(study, name, protocol, outcome):
+        if name in run.scores and len(run.scores) > 1:
+            stage_run(draft, _without_score(study, run, name), study)
+        else:
+            draft.put_run(run.key, None)
+            discard_unfinished(study, run)
+        if run.method == SUPPLIED:  # or the next import would make it again
+            supplied = draft.preview().table("supplied")
+            draft.put_frame("supplied", supplied[supplied["score"] != run.name])
+        if run.name == BUNDLED:
+            draft.set_facts(bundled_removed=True)
 
 
 def _without_score(study: Study, run: Run, name: str) -> FinishedRun:
-    values = pd.read_parquet(study.path / run.files["values"])
+    values = pd.read_parquet(run_file(study, run, "values"))
     forms = tuple(form for form in run.forms if form.score != name)
     return FinishedRun(replace(run, forms=forms), tables={"values": values[values["score"] != name]})

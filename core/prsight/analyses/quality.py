@@ -9,6 +9,7 @@ from prsight.study.records import SUPPLIED, Run
 from prsight.study.results import cached
 from prsight.study.runs import change_notes, run_source, runs_of
 from prsight.study.store import Study, quote
+from prsight.study.withdrawn import withdrawn_people
 
 # KING's usual boundaries: the geometric means of the expected coefficients.
 DEGREES = {"Same person or identical twins": 0.354, "First degree": 0.177, "Second degree": 0.0}
@@ -48,14 +49,19 @@ def import_notes(study: Study) -> list[str]:
     facts = study.facts
     files = [f"{row.file}: {row.notes}" for row in file_accounts(study).itertuples() if row.notes]
     conflicts = study.query("SELECT field, count(*) AS n FROM disagreements GROUP BY field ORDER BY field")
-    supplied = [run.name for run in runs_of(study, SUPPLIED)]
+    supplied = runs_of(study, SUPPLIED)
     return [
         *_case_count(study),
         *files,
-        *(_score_count(study, name) for name in supplied[:_SCORES_LISTED]),
+        *(_score_count(study, run) for run in supplied[:_SCORES_LISTED]),
         *facts.get("phenotypes", {}).get("notes", []),
         *facts["linkage"]["notes"],
         *_lost_markers(study),
+        *(
+            [f"People who have withdrawn, and are left out of every import: {count:,}."]
+            if (count := len(withdrawn_people(study)))
+            else []
+        ),
         *(f"Not scored, {run.name}: {run.unscored}" for run in runs_of(study) if run.unscored),
         *dict.fromkeys(note for run in runs_of(study) for note in change_notes(study, run)),
         *(
@@ -92,9 +98,11 @@ def _case_count(study: Study) -> list[str]:
     ]
 
 
-def _score_count(study: Study, name: str) -> str:
-    count = study.query("SELECT count(DISTINCT participant_id) FROM scores WHERE score = ?", [name]).iat[0, 0]
-    return f'{count:,} people have the supplied score "{name}".'
+def _score_count(study: Study, run: Run) -> str:
+    count = study.query(f"SELECT count(DISTINCT participant_id) FROM {run_source(study, run, 'values')}").iat[
+        0, 0
+    ]
+    return f'{count:,} people have the supplied score "{run.name}".'
 
 
 @cached(scores=False)

@@ -9,7 +9,7 @@ import pandas as pd
 from prsight.analyses.sample import Sample
 from prsight.analyses.score_values import score_values
 from prsight.analyses.selection import Selection, has_apoe, selected_score
-from prsight.errors import InputError, NotEstimable
+from prsight.errors import Damaged, InputError, NotEstimable
 from prsight.exclusions import Note, with_notes
 from prsight.outcomes.effects import Effect, Floats, require_variation
 from prsight.study.scores import APOE_ALONE, score_names
@@ -59,7 +59,7 @@ def usable_scores(
     for name in names:
         try:
             score_values(study, selection, name)
-        except (InputError, NotEstimable) as error:
+        except (InputError, NotEstimable, Damaged) as error:
             if len(problems) == len(names) - 1:
                 raise
             problems[name] = str(error)

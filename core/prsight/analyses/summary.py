@@ -21,16 +21,16 @@ class Contents:
 
 @cached(scores=False)
 def contents(study: Study) -> Contents:
-    with study.cursor() as cursor:
-        people, genotyped, with_dementia, years = cursor.execute(
-            """SELECT count(*), count(sample_index), count(dementia_age),
-            coalesce(median(last_contact_age - baseline_age), 0) FROM participants"""
-        ).fetchall()[0]
-        visits, variants = (
-            cursor.execute(f"SELECT count(*) FROM {table}").fetchall()[0][0] if study.has(table) else 0
-            for table in ("visits", "variants")
-        )
-    return Contents(people, genotyped, with_dementia, visits, variants, years)
+    people = study.participants
+    years = (people["last_contact_age"] - people["baseline_age"]).dropna()
+    return Contents(
+        people=len(people),
+        genotyped=int(people["sample_index"].count()),
+        with_dementia=int(people["dementia_age"].count()),
+        visits=int(study.query("SELECT count(*) FROM visits").iat[0, 0]) if study.has("visits") else 0,
+        variants=study.facts.get("genotypes", {}).get("n_variants", 0),
+        median_years_followed=float(years.median()) if len(years) else 0.0,
+    )
 
 
 @cached(scores=False)

@@ -1,6 +1,6 @@
 """The results as plain tables, through the same functions as the pages."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib import import_module
 from typing import Any
@@ -8,11 +8,13 @@ from typing import Any
 import pandas as pd
 
 from prsight.analyses.builders import roles_in
+from prsight.analyses.ratios import usable_scores
 from prsight.analyses.score_values import score_values
 from prsight.analyses.selection import Selection, default_score, in_subset, models_named
 from prsight.errors import InputError, NotComputed
 from prsight.exclusions import with_notes
 from prsight.exports import marked
+from prsight.study.redoing import redone_after_a_change
 from prsight.study.runs import change_notes, changed_inputs
 from prsight.study.scores import models_under, score_names
 from prsight.study.store import Study, StudyLike, as_study
@@ -31,6 +33,7 @@ _TABLES = {
 _OF_RUNS = ("participants", "gwas", "ladder", "importance")
 
 
+@redone_after_a_change
 def table(study: StudyLike, name: str, *, measure: str | None = None, **choices: Any) -> pd.DataFrame:
     """One result of a study. `choices` are the fields of a `Selection`, such as `score` and `subset`.
 
@@ -110,14 +113,17 @@ def participant_table(study: Study, selection: Selection) -> pd.DataFrame:
 
 
 def score_table(study: Study, selection: Selection) -> pd.DataFrame:
-    names = selection.named_scores or score_names(study, selection.protocol)
+    names: Sequence[str] = selection.named_scores or score_names(study, selection.protocol)
     chosen = in_subset(study.participants, selection).to_numpy()
     parts = []
-    for name in names or [default_score(study, selection.protocol)]:
+    names, problems = usable_scores(
+        study, selection, tuple(names or [default_score(study, selection.protocol)])
+    )
+    for name in names:
         values = score_values(study, selection, name).loc[chosen, ["raw", "z", "percentile"]].dropna()
         values.insert(0, "score", name)
         parts.append(values.reset_index())
     notes = [
         note for model in models_named(study, selection, names) for note in change_notes(study, model.run)
     ]
-    return with_notes(pd.concat(parts, ignore_index=True), notes)
+    return with_notes(pd.concat(parts, ignore_index=True), [*notes, *problems.values()])

@@ -8,6 +8,7 @@ from typing import Any
 
 import prsight
 from prsight.bundled import APP_ROOT
+from prsight.errors import Damaged, OutputError
 
 
 def run(command: str, options: dict[str, Any]) -> None:
@@ -36,8 +37,15 @@ class _Progress:
 
 
 def _print(text: str) -> None:
-    sys.stdout.buffer.write(text.encode())
-    sys.stdout.flush()
+    try:
+        rest = memoryview(text.encode())
+        while rest:  # Unbuffered, it takes what fits and fails only at the next write.
+            rest = rest[sys.stdout.buffer.write(rest) :]
+        sys.stdout.flush()
+    except OSError as error:
+        if isinstance(error, BrokenPipeError):
+            raise
+        raise OutputError(f"Cannot write the result: {error.strerror}.") from error
 
 
 def _app(study: Path | None, port: int | None = None, scheduler: str | None = None) -> None:
@@ -121,6 +129,23 @@ def _list(study: Path) -> None:
 
 
 def _remove(study: Path, **options: Any) -> None:
+    if "participants" in options:
+        _withdraw(study, **options)
+    elif "table" in options:
+        _describe(prsight.remove(study, **options))
+    else:
+        _remove_runs(study, **options)
+
+
+def _withdraw(study: Path, **options: Any) -> None:
+    from prsight.removal import leftovers, plan_withdrawal
+
+    plan = plan_withdrawal(prsight.Study.open(study), options["participants"])
+    after = prsight.remove(study, **options, progress=_Progress())
+    _say(f"People withdrawn: {plan.found:,}.", *plan.remarks, *leftovers(after))
+
+
+def _remove_runs(study: Path, **options: Any) -> None:
     shown = ["name", "protocol", "outcome"]
     before = prsight.list(study)[shown].drop_duplicates()
     after = prsight.list(prsight.remove(study, **options))[shown].drop_duplicates()
@@ -128,8 +153,21 @@ def _remove(study: Path, **options: Any) -> None:
     _say(*(f"Removed {', '.join(filter(None, row))}." for row in gone[shown].to_numpy()))
 
 
-def _export(study: Path, **options: Any) -> None:
-    _print(prsight.scoring_file(prsight.Study.open(study), prsight.Selection(**options)))
+def _export(study: Path, out: Path | None = None, **options: Any) -> None:
+    from prsight.exports import write_out
+
+    text = prsight.scoring_file(prsight.Study.open(study), prsight.Selection(**options))
+    write_out(out, text) if out else _print(text)
+
+
+def _check(study: Path) -> None:
+    from prsight.exports import to_csv
+
+    findings = prsight.check(study, progress=_Progress())
+    _print(to_csv(findings[findings["status"] != "sound"]))
+    if damaged := (findings["status"] == "damaged").sum():
+        raise Damaged(f"{damaged:,} of {len(findings):,} files are damaged.")
+    _say(f"Checked {len(findings):,} files. None is damaged.")
 
 
 def _report(study: Path, **options: Any) -> None:
@@ -144,6 +182,7 @@ _COMMANDS: dict[str, Any] = {
     "compare": _compare,
     "explain": _explain,
     "table": _table,
+    "check": _check,
     "list": _list,
     "remove": _remove,
     "export": _export,

@@ -4,11 +4,15 @@ import atexit
 import gc
 import os
 import shlex
+import stat
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TextIO
 
 from prsight.cli.parser import build_parser
-from prsight.errors import NotComputed, PRSightError
+from prsight.errors import NotComputed, OutputError, PRSightError
 
 _COMMAND_FOR_JOB = {
     "train": "train",
@@ -25,17 +29,35 @@ def main(arguments: Sequence[str] | None = None) -> int:
     atexit.register(gc.freeze)
     from prsight.cli import commands  # After parsing, so that --help is instant.
 
+    began_empty = _is_empty_file(sys.stdout)
     try:
         commands.run(options.pop("command"), options)
     except PRSightError as error:
+        if isinstance(error, OutputError):
+            _abandon_output(remove=began_empty)
         print(f"prsight: {error}{_remedy(error)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("prsight: stopped. Run the same command to go on from what was stored.", file=sys.stderr)
         return 130
     except BrokenPipeError:  # as after `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _abandon_output(remove=False)
     return 0
+
+
+def _is_empty_file(stream: TextIO) -> bool:
+    with suppress(OSError):
+        status = os.fstat(stream.fileno())
+        return stat.S_ISREG(status.st_mode) and not status.st_size
+    return False
+
+
+def _abandon_output(*, remove: bool) -> None:
+    """`remove` the file that the shell made with `>`, since part of a result would pass for all of it."""
+    if remove:
+        with suppress(OSError):
+            Path(f"/proc/self/fd/{sys.stdout.fileno()}").readlink().unlink()
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _remedy(error: PRSightError) -> str:

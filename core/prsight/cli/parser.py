@@ -80,6 +80,9 @@ def _import(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--replace", action="store_true", help="replace the parts that the study already has"
     )
+    command.add_argument(
+        "--readmit", action="store_true", help="take back withdrawn people who are in these files"
+    )
 
 
 def _score(command: argparse.ArgumentParser) -> None:
@@ -157,18 +160,25 @@ def _table(command: argparse.ArgumentParser) -> None:
     _selection(command)
 
 
-def _list(command: argparse.ArgumentParser) -> None:
-    """It has no options."""
+def _no_options(command: argparse.ArgumentParser) -> None:
+    """The study is all that it needs."""
 
 
 def _remove(command: argparse.ArgumentParser) -> None:
-    command.add_argument("name", metavar="NAME", help="a score or a run, as `prsight list` names it")
+    command.add_argument(
+        "name", nargs="?", metavar="NAME", help="a score or a run, as `prsight list` names it"
+    )
+    command.add_argument(
+        "--participants", type=Path, metavar="FILE", help="people who have withdrawn, an ID a line"
+    )
+    command.add_argument("--table", metavar="NAME", help="an imported phenotype table, by its file's name")
     command.add_argument("--protocol", choices=PROTOCOLS, help="only under this protocol")
     command.add_argument("--outcome", metavar="MEASURE", help="only what a comparison has for this outcome")
 
 
 def _export(command: argparse.ArgumentParser) -> None:
     command.add_argument("--score", required=True, metavar="NAME")
+    command.add_argument("--out", type=Path, metavar="FILE", help="instead of printing it")
     _selection(command)
 
 
@@ -194,8 +204,9 @@ _COMMANDS = (
     ("compare", "Compare machine learning with the standard score.", _compare),
     ("explain", "Compute the SHAP values and interaction tests that the dashboard shows.", _explain),
     ("table", "Print a result as CSV.", _table),
-    ("list", "Print the study's scores and runs as CSV.", _list),
-    ("remove", "Remove a score, or a run with its scores and results.", _remove),
+    ("list", "Print the study's scores and runs as CSV.", _no_options),
+    ("check", "Verify every stored file.", _no_options),
+    ("remove", "Remove a score, a run, a table, or people who have withdrawn.", _remove),
     ("export", "Print a score's weights as a PGS Catalog scoring file.", _export),
     ("report", "Write one HTML file that is safe to share.", _report),
 )

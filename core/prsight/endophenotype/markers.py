@@ -35,7 +35,7 @@ def prepare_measure(
     if marker.log10:
         values, offset = _log10(values, fitted, marker.measure)
         if offset:
-            notes.append(f"{marker.measure} has zeros, so it is log10(value + {offset:.3g}).")
+            notes.append(f"{marker.measure} has zeros, so half its least other value is added before log10.")
     adjusted_for = marker.adjust_for if marker.adjust_for in visits else None
     if adjusted_for:
         values = _adjust(values, visits[adjusted_for].astype(float), fitted)
@@ -54,7 +54,7 @@ def needed_columns(markers: Sequence[Marker], measures: Sequence[str]) -> list[s
 def _log10(values: pd.Series, fitted: NDArray[np.bool_], name: str) -> tuple[pd.Series, float]:
     if (values < 0).any():
         raise InputError(
-            f"{name} has negative values (the lowest is {values.min():g}), so it has no logarithm. "
+            f"{name} has negative values, so it has no logarithm. "
             "Blank them if they stand for missing, or switch off log10 for this marker."
         )
     seen = values[fitted]

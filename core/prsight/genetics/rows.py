@@ -40,13 +40,21 @@ class RowFile:
         bounds = [0, *(np.flatnonzero(np.diff(runs)) + 1), len(rows)]
         with self.path.open("rb", buffering=0) as file:
             for start, end in pairwise(bounds):
-                self._gather(file.fileno(), self.offsets[runs[start]], within[start:end], data[start:end])
+                self._gather(file.fileno(), int(runs[start]), within[start:end], data[start:end])
         return data
 
-    def _gather(self, descriptor: int, offset: int, rows: Indices, out: Bytes) -> None:
+    def rows_in(self, run: int) -> int:
+        return min(self.run_rows, self.n_rows - run * self.run_rows)
+
+    def verify(self, run: int, data: Bytes, rows: Indices) -> None:
+        """For a file that has checksums: raise unless these rows of the run's `data` are sound."""
+
+    def _gather(self, descriptor: int, run: int, rows: Indices, out: Bytes) -> None:
         # One run is mapped at a time: a map of the whole file would count as the process's memory.
+        offset = self.offsets[run]
         lead = offset % mmap.ALLOCATIONGRANULARITY
-        length = lead + (int(rows[-1]) + 1) * self.width
+        length = lead + self.rows_in(run) * self.width
         window = mmap.mmap(descriptor, length, access=mmap.ACCESS_READ, offset=offset - lead)
-        run = np.frombuffer(window, np.uint8, offset=lead).reshape(-1, self.width)
-        run.take(rows, axis=0, out=out, mode="clip")
+        data = np.frombuffer(window, np.uint8, offset=lead).reshape(-1, self.width)
+        self.verify(run, data, rows)
+        data.take(rows, axis=0, out=out, mode="clip")

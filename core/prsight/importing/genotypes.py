@@ -25,7 +25,7 @@ from prsight.readers.genotypes.formats import distinct_paths, files_of, read_all
 from prsight.readers.text import reading
 from prsight.study.draft import Draft
 from prsight.study.files import digest_of, file_digest
-from prsight.study.genotypes import genotype_rows, write_genotypes
+from prsight.study.genotype_file import genotype_rows, write_genotypes
 
 # The size in which DuckDB shares a scan among its threads.
 _VARIANTS_A_GROUP = 122_880
@@ -116,7 +116,8 @@ def _store_and_check(
         if len(combined.files) == 1:
             in_source = StagedCalls(combined.files[0].rows, combined.packed, n_samples)
             checking = meanwhile.submit(copy_context().run, check_calls, in_source, combined.variants)
-        write_genotypes(stored, _reported(combined, part(progress, 0, 0.8)), combined.width)
+        blocks = _reported(combined, part(progress, 0, 0.8))
+        draft.put_frame("genotype_checksums", write_genotypes(stored, blocks, combined.width))
         progress(0.8, "Checking call rates")
         calls = StagedCalls(genotype_rows(stored), combined.packed, n_samples)
         checks = checking.result() if checking else check_calls(calls, combined.variants)

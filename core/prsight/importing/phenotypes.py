@@ -40,32 +40,37 @@ def map_for(table: TextTable, column_map: ColumnMap) -> ColumnMap:
 
 def read_phenotypes(
     paths: Sequence[Path], column_map: ColumnMap, progress: Progress = silent, elsewhere: Sequence[str] = ()
-) -> Phenotypes:
+) -> list[Sheet]:
     def tables() -> Iterator[TextTable]:
         for position, path in enumerate(paths):
-            progress(0.8 * position / len(paths), f"Reading {path.name}")
+            progress(position / len(paths), f"Reading {path.name}")
             yield read_mapped(path, column_map)
-        progress(0.8, "Joining visits")
 
-    return join_tables(tables(), column_map, elsewhere)
+    return read_sheets(tables(), column_map, elsewhere)
 
 
-def join_tables(
+def read_sheets(
     tables: Iterable[TextTable], column_map: ColumnMap, elsewhere: Sequence[str] | None = None
-) -> Phenotypes:
+) -> list[Sheet]:
     """`elsewhere` has the columns of the import's other files; without it the map's names go unchecked."""
     sheets = []
-    is_adni = False
     for table in tables:
-        is_adni |= adni.is_adni(table)
-        sheets.append(read_sheet(table, map_for(table, column_map)))
+        sheet = read_sheet(table, map_for(table, column_map))
+        sheet.is_adni, sheet.repeated_visits = adni.is_adni(table), column_map.repeated_visits
+        sheets.append(sheet)
     _check_map_is_used(column_map, sheets, elsewhere)
+    return sheets
+
+
+def join_sheets(sheets: list[Sheet]) -> Phenotypes:
+    """The sheets are changed on the way."""
+    is_adni = any(sheet.is_adni for sheet in sheets)
     # The fullest clinical table leads, whatever order the files were named in.
     sheets.sort(key=lambda sheet: ("diagnosis" not in sheet.fields, "age" not in sheet.fields, -sheet.rows))
     if is_adni:
         adni.harmonise(sheets)
     with_visits = [sheet for sheet in sheets if sheet.holds_visits]
-    visits = join_visits(with_visits, column_map.repeated_visits) if with_visits else None
+    visits = join_visits(with_visits) if with_visits else None
     unmatched = [unmatched_rows("", [], "")]
     notes = []
     if visits is not None:

@@ -5,14 +5,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from prsight.errors import InputError, StudyError
+from prsight.errors import Damaged, InputError, StudyError
 from prsight.genetics.published import BUNDLED
+from prsight.importing import withdrawal
+from prsight.importing.consent import Consent, require_consent
 from prsight.importing.kin import import_relatives
-from prsight.importing.linking import link_parts
-from prsight.importing.phenotypes import Phenotypes, read_phenotypes, resolve_markers
+from prsight.importing.phenotypes import read_phenotypes, resolve_markers
+from prsight.importing.sheets import add_tables
 from prsight.importing.supplied import import_members, import_scores
+from prsight.labels import listed
 from prsight.progress import Progress, part
 from prsight.readers.column_map import ColumnMap, read_map
+from prsight.schema import Marker
 from prsight.study.draft import Draft
 from prsight.study.files import file_digest
 from prsight.study.records import LASSO
@@ -33,7 +37,8 @@ def stage_import(
     kinship: File | None,
     gwas_members: File | None,
     simulated: dict[str, Any] | None,
-    replace: bool,
+    replace: Consent,
+    readmit: bool,
     progress: Progress,
 ) -> None:
     tables, calls, ready_made = _paths(phenotypes), _paths(genotypes), _paths(scores)
@@ -45,21 +50,33 @@ def stage_import(
     score_columns = import_scores(draft, ready_made, column_map, replace=replace) if ready_made else []
     if tables:
         read = read_phenotypes(tables, column_map, part(progress, 0, 0.15 if calls else 0.8), score_columns)
-        _stage_phenotypes(draft, read, replace)
-    if map:
-        _stage_markers(draft, column_map, replace)
+        for sheet in read if readmit else ():
+            withdrawal.readmit(draft, sheet.fields["participant_id"], sheet.is_adni)
+        progress(0.15 if calls else 0.8, "Joining visits")
+        add_tables(draft, read, [file_digest(path) for path in tables], replace)
+    markers = (
+        resolve_markers(column_map.markers, draft.preview().measures, column_map)
+        if column_map.markers
+        else None
+    )
+    _check_markers(draft, markers, replace)
     if calls:
-        _stage_genotypes(draft, calls, build, kinship, replace, part(progress, 0.15, 0.85))
+        _stage_genotypes(draft, calls, build, kinship, replace, readmit, part(progress, 0.15, 0.85))
     elif kinship:
-        import_relatives(draft, _path(kinship), replace=replace)
+        import_relatives(draft, _path(kinship), replace=replace is True)
     if gwas_members:
-        import_members(draft, _path(gwas_members), _outside_scores(draft.preview()), replace=replace)
+        import_members(draft, _path(gwas_members), _outside_scores(draft.preview()), replace=replace is True)
+    if readmit:
+        withdrawal.readmit(draft, withdrawal.imported_ids(draft.preview()))
+    withdrawal.drop_withdrawn(draft, part(progress, 0.85, 0.9))
 
-    progress(0.85, "Matching IDs")
-    link_parts(draft)
+    progress(0.9, "Matching IDs")
+    draft.settle()
+    if _check_markers(draft, markers, replace):  # Again, as a run may have used the old ones meanwhile.
+        draft.set_facts(markers=markers)
     single = {"map": map, "kinship": kinship, "gwas_members": gwas_members}
     others = {kind: _paths(file or ()) for kind, file in single.items()}
-    _stage_sources(draft, {"phenotypes": tables, "scores": ready_made, **others})
+    _stage_sources(draft, {"scores": ready_made, **others})
 
 
 def _path(file: File) -> Path:
@@ -82,43 +99,13 @@ def _check_kind(study: Study, simulated: dict[str, Any] | None, *, adds_data: bo
         raise StudyError(f"{study.path} holds a real study. Choose another folder for the simulated one.")
 
 
-def _stage_phenotypes(draft: Draft, read: Phenotypes, replace: bool) -> None:
-    earlier = [file["name"] for file in draft.base.facts.get("phenotypes", {}).get("files", [])]
-    if read.visits is not None:
-        draft.put_frame("visits", read.visits)
-    elif draft.base.has("visits"):
-        raise StudyError(
-            "These tables hold no visits, and would take the place of all the study's tables. Name the "
-            f"earlier ones too ({', '.join(earlier)}), with --replace."
-        )
-    if gone := sorted(set(earlier) - {file["name"] for file in read.facts["files"]}):
-        read.facts["notes"].append(f"No longer in the study: {', '.join(gone)}.")
-    draft.put_frame("reported", read.reported)
-    draft.put_frame("unmatched_rows", read.unmatched)
-    draft.set_facts(phenotypes=read.facts)
-    before, after = draft.base, draft.preview()
-    if before.has("reported") and not replace and _contents(before) != _contents(after):
-        raise StudyError(
-            f"The study at {before.path} already has other phenotypes. To change them, name all of the "
-            "tables again and add --replace; or import into a new study."
-        )
-
-
-def _contents(study: Study) -> list[str | None]:
-    return [study.file(table).stem if study.has(table) else None for table in ("visits", "reported")]
-
-
-def _stage_markers(draft: Draft, column_map: ColumnMap, replace: bool) -> None:
-    if not column_map.markers:
-        return
-    markers = resolve_markers(column_map.markers, draft.preview().measures, column_map)
-    before = draft.base
-    is_in_use = "markers" in before.facts or bool(runs_of(before, LASSO))
-    if set(markers) == set(draft.preview().markers):
-        return
-    if is_in_use and not replace:
-        raise StudyError("The study already has other markers. Add --replace to change them and train anew.")
-    draft.set_facts(markers=markers)
+def _check_markers(draft: Draft, markers: list[Marker] | None, replace: Consent) -> bool:
+    """Whether they are new."""
+    if markers is None or set(markers) == set(draft.preview().markers):
+        return False
+    if "markers" in draft.base.facts or runs_of(draft.base, LASSO):
+        require_consent(replace, "markers", "The study already has other markers.")
+    return True
 
 
 def _stage_genotypes(
@@ -126,7 +113,8 @@ def _stage_genotypes(
     paths: list[Path],
     build: str | None,
     kinship: File | None,
-    replace: bool,
+    replace: Consent,
+    readmit: bool,
     progress: Progress,
 ) -> None:
     from prsight.importing.genotypes import genotype_sources, import_genotypes
@@ -134,22 +122,38 @@ def _stage_genotypes(
 
     relatives = read_relatives(_path(kinship)) if kinship else None
     before = draft.base
-    if not before.has("genotypes") or replace:
-        import_genotypes(draft, paths, build=build, kinship=relatives, progress=progress)
-        draft.set_facts(sources=[old for old in before.facts.get("sources", []) if old["part"] != "kinship"])
-        return
-    stored = {source["sha256"] for source in before.facts["genotypes"]["sources"]}
-    pedigrees = [source["sha256"] for source in before.facts["sources"] if source["part"] == "kinship"]
-    is_same = (
-        stored == {source["sha256"] for source in genotype_sources(paths)}
-        and (build is None or build.casefold() == str(before.build).casefold())
-        and (kinship is None or file_digest(_path(kinship)) in pedigrees)
-    )
-    if not is_same:
-        raise StudyError(
-            f"The study at {before.path} already has other genotypes, or has them with another build or "
-            "kinship. To change them, name all of the files again and add --replace; or make a new study."
+    if before.has("genotypes") and replace is not True:
+        facts = before.facts["genotypes"]
+        pedigrees = [source["sha256"] for source in before.facts["sources"] if source["part"] == "kinship"]
+        is_same = (
+            {source["sha256"] for source in facts["sources"]}
+            == {source["sha256"] for source in genotype_sources(paths)}
+            and (build is None or build.casefold() == str(before.build).casefold())
+            and (kinship is None or file_digest(_path(kinship)) in pedigrees)
         )
+        if not is_same:
+            names = listed([source["name"] for source in facts["sources"]][:6])
+            loss = f"The study already has other genotypes (or another build or kinship), from {names}."
+            require_consent(replace, "genotypes", loss)
+        elif not (readmit or _has_damaged_genotypes(before)):
+            return
+        elif kinship is None and facts["relatives"] == "supplied":
+            raise InputError("These genotypes came with a table of relatives. Give it again, with --kinship.")
+        else:
+            build = before.build
+    import_genotypes(draft, paths, build=build, kinship=relatives, progress=progress)
+    draft.set_facts(
+        sources=[old for old in draft.preview().facts.get("sources", []) if old["part"] != "kinship"]
+    )
+
+
+def _has_damaged_genotypes(study: Study) -> bool:
+    try:
+        for table in ("genotypes", "variants", "samples", "relatives", "panel"):
+            study.verify(table)
+    except Damaged:
+        return True
+    return False
 
 
 def _outside_scores(study: Study) -> list[str]:

@@ -5,11 +5,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from prsight.errors import InputError, StudyError
+from prsight.errors import InputError
+from prsight.importing.consent import Consent, require_consent
+from prsight.importing.withdrawal import is_withdrawn
 from prsight.readers.column_map import ColumnMap
 from prsight.readers.members import read_members
 from prsight.readers.supplied_scores import read_scores
 from prsight.study.draft import Draft
+from prsight.study.integrity import is_intact
 from prsight.study.records import SUPPLIED, Form, Run, run_key
 from prsight.study.runs import runs_of
 from prsight.study.saving import FinishedRun, stage_run
@@ -18,7 +21,9 @@ from prsight.study.scores import ML_PRS
 _KEY = ["score", "threshold", "id"]
 
 
-def import_scores(draft: Draft, paths: Sequence[Path], column_map: ColumnMap, *, replace: bool) -> list[str]:
+def import_scores(
+    draft: Draft, paths: Sequence[Path], column_map: ColumnMap, *, replace: Consent
+) -> list[str]:
     """Files may hold different scores, or one score for different people. Returns their columns."""
     files = [read_scores(path, column_map) for path in paths]
     given = pd.concat([file.values.assign(source=file.name) for file in files], ignore_index=True)
@@ -35,24 +40,23 @@ def import_scores(draft: Draft, paths: Sequence[Path], column_map: ColumnMap, *,
             f'"{first["score"]}". Rename one of the scores.'
         )
     study = draft.preview()
-    if study.has("supplied"):
+    others = {run.name for run in runs_of(study, SUPPLIED)} - set(given["score"])
+    # A damaged table is mended by giving all of its scores again.
+    if study.has("supplied") and (others or is_intact(study.path / study.manifest["tables"]["supplied"])):
         earlier = study.table("supplied")
         again = earlier["score"].isin(given["score"].unique())
-        if not replace:
-            _check_unchanged(earlier[again], given)
+        _check_unchanged(earlier[again], given[~is_withdrawn(study, given["id"])], replace)
         given = pd.concat([earlier[~again], given])
     draft.put_frame("supplied", given.sort_values(_KEY))
     draft.set_facts(supplied={**study.facts.get("supplied", {}), **{file.name: file.notes for file in files}})
     return [column for file in files for column in file.columns]
 
 
-def _check_unchanged(earlier: pd.DataFrame, given: pd.DataFrame) -> None:
+def _check_unchanged(earlier: pd.DataFrame, given: pd.DataFrame, replace: Consent) -> None:
     both = pd.concat([earlier, given[given["score"].isin(earlier["score"].unique())]])
-    if len(changed := both.drop_duplicates([*_KEY, "raw"], keep=False)):
-        raise StudyError(
-            f'The study already has a different score named "{changed["score"].iloc[0]}". '
-            "Rename this one; or name all of its files together, the earlier ones too, with --replace."
-        )
+    for name in both.drop_duplicates([*_KEY, "raw"], keep=False)["score"].unique():
+        loss = f'The study already has a different score named "{name}". To keep both, rename this one.'
+        require_consent(replace, f"score {name}", loss)
 
 
 def stage_supplied(draft: Draft, supplied: pd.DataFrame) -> None:
@@ -100,7 +104,9 @@ def import_members(draft: Draft, path: Path, known: Sequence[str], *, replace: b
             f"Its scores: {', '.join(known) or 'none'}."
         )
     study = draft.preview()
-    if study.has("listed_members"):
+    if study.has("listed_members") and not (
+        replace and not is_intact(study.path / study.manifest["tables"]["listed_members"])
+    ):
         earlier = study.table("listed_members")
         listed = pd.concat([earlier[~(earlier["score"].isin(listed["score"]) & replace)], listed])
     listed = listed[["source", "score", "id"]].drop_duplicates(["score", "id"])

@@ -28,11 +28,11 @@ def stacked(sheets: list[Sheet], fields: list[str]) -> pd.DataFrame:
     return pd.concat([part.dropna(axis=1, how="all") for part in parts], ignore_index=True)
 
 
-def join_visits(sheets: list[Sheet], repeated: str) -> pd.DataFrame:
+def join_visits(sheets: list[Sheet]) -> pd.DataFrame:
     """The visits table. Rows that are left out are counted on their sheets."""
-    if repeated != "refuse":
-        for sheet in sheets:
-            _drop_repeats(sheet, repeated)
+    for sheet in sheets:
+        if sheet.repeated_visits != "refuse":
+            _drop_repeats(sheet, sheet.repeated_visits)
     join_rounded_ages(sheets)
     rows = stacked(sheets, ["visit", "age", "diagnosis"])
     for name, blank in (("visit", None), ("age", np.nan), ("diagnosis", None)):

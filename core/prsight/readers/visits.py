@@ -27,6 +27,8 @@ class Sheet:
     rows: int
     left_out: dict[str, int] = field(default_factory=dict)  # reason: rows
     notes: list[str] = field(default_factory=list)
+    is_adni: bool = False
+    repeated_visits: str = "refuse"
 
     @property
     def holds_visits(self) -> bool:

@@ -12,8 +12,7 @@ from plotly.offline import get_plotlyjs
 
 from prsight.analyses.selection import Selection
 from prsight.counts import Counts
-from prsight.errors import InputError
-from prsight.exports import file_stem
+from prsight.exports import file_stem, write_out
 from prsight.progress import Progress, silent
 from prsight.report import provenance
 from prsight.report.contents import MIN_CELL, Section, draw_sections, main_pins
@@ -41,12 +40,7 @@ def write_report(
     study = as_study(study)
     pins = (pinned and read_pins(study)) or main_pins(Selection(protocol=protocol))
     file = Path(out) / "report.html"
-    html = render_report(study, pins, progress, exact_counts=exact_counts)
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(html, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write {file}: {error.strerror}.") from error
+    write_out(file, render_report(study, pins, progress, exact_counts=exact_counts))
     return file
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from prsight.analyses.export import scoring_file
 from prsight.analyses.selection import Selection
-from prsight.errors import NotApplicable, NotEstimable
+from prsight.errors import Damaged, NotApplicable, NotEstimable
 from prsight.exports import file_stem
 from prsight.study.runs import runs_of
 from prsight.study.store import Study
@@ -44,6 +44,6 @@ def scoring_files(study: Study, selections: Iterable[Selection]) -> dict[str, st
                 )
                 parts = (form.score, run.protocol, form.threshold, not form.with_apoe and "without APOE")
                 name = file_stem(" ".join(str(part) for part in parts if part))
-                with suppress(NotApplicable, NotEstimable):  # not a sum of weights, or of none
+                with suppress(NotApplicable, NotEstimable, Damaged):  # no sum of weights, or none to be had
                     files[f"{name}.txt"] = scoring_file(study, selection)
     return files

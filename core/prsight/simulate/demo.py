@@ -9,7 +9,7 @@ from prsight.progress import Progress, part, silent
 from prsight.simulate.files import write_cohort
 from prsight.simulate.genome import BUILD
 from prsight.simulate.presets import preset_named
-from prsight.study.files import MANIFEST
+from prsight.study.manifest import is_study
 from prsight.study.store import Study
 
 
@@ -26,7 +26,7 @@ def demo(
     """Simulate a study at `path`. `replace` overwrites another simulated study, never a real one."""
     design = preset_named(preset, people, variants)
     wanted = {"preset": preset, "seed": seed, "people": design.people, "variants": design.variants}
-    if (Path(path).expanduser() / MANIFEST).exists():
+    if is_study(Path(path).expanduser()):
         existing = Study.open(path)
         if existing.simulated is None:
             raise StudyError(f"{path} holds a real study. Choose another folder for the simulated one.")

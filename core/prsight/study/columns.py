@@ -12,6 +12,7 @@ from prsight.schema import VISIT_COLUMNS
 from prsight.study.files import digest_of
 
 GENOTYPES = "genotypes"
+ROSTER = "participants"
 _IN_WORDS = {"sample_index": "who is genotyped", "family": "families", "apoe": "APOE"}
 
 
@@ -44,9 +45,10 @@ def column_digests(
     A value counts with its person and, at a visit, their age; a blank does not count. So a new column, or
     new visits that hold only other columns, change nothing.
     """
+    digests = {ROSTER: digest_of(people["participant_id"].tolist())}
     if GENOTYPES not in files:
-        return {}
-    digests = {GENOTYPES: digest_of([Path(files[table]).stem for table in (GENOTYPES, "variants")])}
+        return digests
+    digests[GENOTYPES] = digest_of([Path(files[table]).stem for table in (GENOTYPES, "variants")])
     people = people[people["sample_index"].notna()]
     ids = pd.Index(people["participant_id"])
     person = pd.util.hash_array(ids.to_numpy(object))

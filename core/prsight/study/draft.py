@@ -5,7 +5,6 @@ import errno
 import json
 import os
 import shutil
-import time
 import uuid
 from collections.abc import Mapping
 from contextlib import suppress
@@ -17,23 +16,14 @@ from filelock import FileLock, Timeout
 
 from prsight.errors import StudyError
 from prsight.schema import FORMAT_VERSION
-from prsight.study.files import (
-    MANIFEST,
-    digest_of,
-    file_digest,
-    prepare_folder,
-    to_json,
-    write_atomically,
-    write_parquet,
-)
+from prsight.study import manifest as on_disk
+from prsight.study.files import MANIFEST, digest_of, file_digest, prepare_folder, to_json, write_parquet
 from prsight.study.store import Study
 
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
-# A page or job that opened the study before a change may still be reading the old files.
-_GRACE_SECONDS = 3600
 _PARTS = ("facts", "tables", "columns", "runs", "builders")
 
 
@@ -43,7 +33,10 @@ def is_disk_full(error: BaseException) -> bool:
 
 
 class Draft:
-    """`with Draft(path) as draft:` commits on a clean exit; any other leaves the study as it was."""
+    """`with Draft(path) as draft:` commits on a clean exit; any other leaves the study as it was.
+
+    Long work is staged while others go on. Whatever depends on the study's runs comes after `settle`.
+    """
 
     study: Study
 
@@ -51,6 +44,7 @@ class Draft:
         self.path = Path(path).expanduser().resolve()
         self._folder = self.path / "scratch" / uuid.uuid4().hex
         self._owner = FileLock(self._folder.with_suffix(".lock"))
+        self._turn = FileLock(self.path / "scratch" / "commit")
         self._changes: dict[str, dict[str, Any]] = {part: {} for part in _PARTS}
 
     def __enter__(self) -> "Draft":
@@ -58,7 +52,7 @@ class Draft:
         self.base = self._on_disk()
         try:
             prepare_folder(self.path)
-            with self._commit_lock():
+            with self._turn:
                 _remove_abandoned_drafts(self.path)
                 self._owner.acquire()
             self._folder.mkdir()
@@ -82,6 +76,16 @@ class Draft:
             raise
         finally:
             self._clean_up()
+
+    def settle(self) -> Study:
+        """The study as it now is, and as it stays until this draft ends: other writers wait from here on."""
+        if not self._turn.is_locked:
+            self._turn.acquire()
+            current = self._on_disk()
+            if self._changes["tables"] and current.manifest["tables"] != self.base.manifest["tables"]:
+                raise StudyError("Another import changed this study meanwhile. Run this one again.")
+            self.base = current
+        return self.base
 
     def scratch(self, name: str) -> Path:
         """Where to write a file of one's own; it is removed with the draft."""
@@ -121,74 +125,55 @@ class Draft:
         key = replacing or digest_of(Path(signature).stem, Path(roles).stem)
         self._changes["builders"][key] = {"signature": signature, "roles": roles}
 
+    def forget_builders(self, key: str) -> None:
+        self._changes["builders"][key] = None
+
     def preview(self) -> Study:
         """The study as it would be if committed now."""
-        return Study(self.path, self._applied_to(self.base))
-
-    def _on_disk(self) -> Study:
-        if (self.path / MANIFEST).exists():
-            return Study.open(self.path)
-        return Study(self.path, {"format_version": FORMAT_VERSION, **{part: {} for part in self._changes}})
-
-    def _applied_to(self, study: Study) -> dict[str, Any]:
-        manifest = dict(study.manifest)
+        manifest = dict(self.base.manifest)
         for part, changes in self._changes.items():
             merged = {**manifest[part], **changes}
             manifest[part] = {key: value for key, value in merged.items() if value is not None}
-        return copy.deepcopy(manifest)
+        return Study(self.path, copy.deepcopy(manifest))
 
-    def _commit_lock(self) -> FileLock:
-        return FileLock(self.path / "scratch" / "commit")
+    def _on_disk(self) -> Study:
+        if on_disk.is_study(self.path) or on_disk.unaccounted_files(self.path, {}):
+            return Study.open(self.path)
+        return Study(self.path, {"format_version": FORMAT_VERSION, **{part: {} for part in _PARTS}})
 
     def _commit(self) -> None:
-        with self._commit_lock():
-            current = self._on_disk()
-            if self._changes["tables"] and current.manifest["tables"] != self.base.manifest["tables"]:
-                raise StudyError("Another import changed this study meanwhile. Run this one again.")
-            manifest = self._applied_to(current)
-            (self.path / "tables").mkdir(exist_ok=True)
-            for files in _file_lists(manifest):
-                files.update({name: self._move_into_tables(file) for name, file in files.items()})
-            write_atomically(
-                self.path / MANIFEST, to_json(manifest).encode(), scratch=self._folder, sync=True
-            )
-            self.study = Study(self.path, manifest)
-            _remove_unused(current, self.study)
+        before, manifest = self.settle().manifest, self.preview().manifest
+        on_disk.note_in_journal(
+            self.path, on_disk.file_names(before) ^ on_disk.file_names(manifest), self._folder
+        )
+        for files in on_disk.file_lists(manifest):
+            files.update({name: self._move_into_tables(file) for name, file in files.items()})
+        on_disk.write_manifest(self.path, manifest, self._folder)
+        self.study = Study(self.path, manifest)
+        # In this order: a reader stores no result once the files that it read have gone.
+        on_disk.remove_unused_files(self.path, manifest)
+        for folder in (self.path / "results").glob("*/"):
+            if folder != self.study.results_folder:
+                shutil.rmtree(folder, ignore_errors=True)
 
     def _move_into_tables(self, file: str) -> str:
+        """A staged file also takes the place of one of its name, which may be damaged."""
         source = self.path / file
         if source.parent == self._folder and source.exists():
+            # The files that it replaces go at once, so it must survive a power cut.
+            with source.open("r+b") as staged:
+                os.fsync(staged.fileno())
             source.replace(self.path / "tables" / source.name)
         return f"tables/{source.name}"
 
     def _clean_up(self) -> None:
+        self._turn.release()
         shutil.rmtree(self._folder, ignore_errors=True)
         self._owner.release()
         self._folder.with_suffix(".lock").unlink(missing_ok=True)
         others = list((self.path / "scratch").glob("*.lock"))
         if self._is_new and not others and not (self.path / MANIFEST).exists():
             shutil.rmtree(self.path, ignore_errors=True)
-
-
-def _file_lists(manifest: Mapping[str, Any]) -> list[dict[str, str]]:
-    of_runs = (entry["files"] for entry in manifest["runs"].values())
-    return [manifest["tables"], *of_runs, *manifest["builders"].values()]
-
-
-def _files_of(study: Study) -> set[Path]:
-    return {study.path / file for files in _file_lists(study.manifest) for file in files.values()}
-
-
-def _remove_unused(before: Study, after: Study) -> None:
-    in_use, just_used = _files_of(after), _files_of(before)
-    for file in set((after.path / "tables").iterdir()) - in_use:
-        if file in just_used:
-            file.touch()
-        elif time.time() - file.stat().st_mtime > _GRACE_SECONDS:
-            file.unlink()
-    for folder in (after.path / "results").glob("*/"):
-        if folder != after.results_folder:
-            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _remove_abandoned_drafts(path: Path) -> None:

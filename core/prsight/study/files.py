@@ -21,7 +21,7 @@ _OWN_ENTRIES = {MANIFEST, ".gitignore", "tables", "results", "scratch", "jobs", 
 
 def prepare_folder(path: Path) -> None:
     """Make `path` a private folder that git ignores, unless it holds someone's other files."""
-    if not (path / MANIFEST).exists():
+    if not ((path / MANIFEST).exists() or (path / "tables" / MANIFEST).exists()):
         if path.is_file() or (path.is_dir() and {entry.name for entry in path.iterdir()} - _OWN_ENTRIES):
             raise StudyError(f"{path} holds other files and is not a study. Name a new or empty folder.")
         path.mkdir(mode=0o700, parents=True, exist_ok=True)

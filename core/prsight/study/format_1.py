@@ -14,6 +14,7 @@ import pandas as pd
 
 from prsight.study import codec
 from prsight.study.files import digest_of, file_digest, write_parquet
+from prsight.study.integrity import is_intact
 
 VERSIONS = {"PRSight": "0.1.0"}
 COVARIATES = ["age", "sex", "education"]
@@ -83,8 +84,10 @@ class OldStudy:
     manifest: Mapping[str, Any]
     target: Path
 
-    def read(self, file: str) -> pd.DataFrame:
-        return pd.read_parquet(self.folder / file)
+    def read(self, file: str, columns: list[str] | None = None) -> pd.DataFrame:
+        if not is_intact(self.folder / file):
+            raise ValueError(f"{file} is missing or damaged. Restore it from a backup.")
+        return pd.read_parquet(self.folder / file, columns=columns)
 
     def table(self, name: str) -> pd.DataFrame | None:
         return self.read(self.manifest["tables"][name]) if name in self.manifest["tables"] else None

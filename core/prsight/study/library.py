@@ -7,7 +7,9 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from prsight.errors import InputError
-from prsight.study.files import MANIFEST
+from prsight.study.manifest import is_study
+
+UPLOAD_NOTE = "study"
 
 
 def home() -> Path:
@@ -39,9 +41,18 @@ def path_for(name: str) -> Path:
 
 def known_studies() -> dict[str, Path]:
     """By a short name that can stand in a link, where a path must not."""
-    made_here = sorted(manifest.parent for manifest in home().glob(f"studies/*/{MANIFEST}"))
-    demo = [demo_path()] if (demo_path() / MANIFEST).exists() else []
+    made_here = sorted(filter(is_study, home().glob("studies/*")))
+    demo = [demo_path()] if is_study(demo_path()) else []
     studies: dict[str, Path] = {}
     for path in dict.fromkeys([first_path(), *made_here, *demo]):
         studies[path.name if path.name not in studies else f"{path.name}-{len(studies)}"] = path
     return studies
+
+
+def uploads_for(study: Path) -> list[Path]:
+    """The folders of files that were uploaded for a job on this study."""
+    folders = []
+    for note in home().glob(f"uploads/*/{UPLOAD_NOTE}"):
+        with suppress(FileNotFoundError):  # Its job has just ended.
+            folders += [note.parent] * (Path(note.read_text(encoding="utf-8")) == study)
+    return folders

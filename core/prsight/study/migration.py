@@ -9,15 +9,20 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from filelock import FileLock
 
 from prsight.errors import StudyError
+from prsight.genetics.calls import GenotypeBlock, spans
 from prsight.genetics.families import sample_links
+from prsight.genetics.tallies import tally
 from prsight.schema import FORMAT_VERSION
 from prsight.study.columns import column_digests
 from prsight.study.files import MANIFEST, to_json, write_atomically
 from prsight.study.format_1 import VIEW_NAMES, OldStudy
+from prsight.study.genotype_file import checksum_table, genotype_rows, piece_sums
+from prsight.study.manifest import note_in_journal, read_manifest, remove_unused_files, write_manifest
 from prsight.study.migration_runs import migrate_runs
 from prsight.study.people import among_participants, entry_ages, family_column, follow_up_ends
 
@@ -29,13 +34,16 @@ def migrated(folder: Path) -> dict[str, Any]:
             return _migrated_aside(folder, (folder / MANIFEST).read_bytes())
         (folder / "scratch").mkdir(exist_ok=True)
         with FileLock(folder / "scratch" / "commit"):
-            manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())
+            manifest = read_manifest(folder)
             if manifest["format_version"] < FORMAT_VERSION:  # unless another process came first
                 manifest = _migrate(OldStudy(folder, manifest, folder))
-                write_atomically(folder / MANIFEST, to_json(manifest).encode(), sync=True)
+                # Format 1 kept replaced files for a while.
+                note_in_journal(folder, {file.name for file in folder.glob(f"tables/{'?' * 32}.parquet")})
+                write_manifest(folder, manifest)
+                remove_unused_files(folder, manifest)
                 shutil.rmtree(folder / "results", ignore_errors=True)
             return manifest
-    except (OSError, ValueError, KeyError) as error:
+    except (OSError, ValueError, KeyError, TypeError) as error:
         raise StudyError(
             f"The study at {folder} could not be brought to format {FORMAT_VERSION}. Nothing is lost: {error}"
         ) from error
@@ -56,6 +64,8 @@ def _migrate(old: OldStudy) -> dict[str, Any]:
     visits = old.table("visits")
     people, kin = _people_and_kin(old, visits)
     tables = {**old.manifest["tables"], "participants": old.write(people), "kin": old.write(kin)}
+    if "genotypes" in tables:
+        tables["genotype_checksums"] = old.write(_checksums(old))
     columns = column_digests(tables, people, visits, old.table("gwas_members"))
     runs, builders = migrate_runs(old, columns)
     manifest = {
@@ -86,6 +96,26 @@ def _people_and_kin(old: OldStudy, visits: pd.DataFrame | None) -> tuple[pd.Data
     people["entry_age"] = entry_ages(people, visits)
     people["family"] = family_column(people, kin)
     return people.reset_index(), kin
+
+
+def _checksums(old: OldStudy) -> pd.DataFrame:
+    """Format 1 had none. A run of rows gets one only if it still gives the frequencies stored at import."""
+    facts, file = old.manifest["facts"]["genotypes"], old.folder / old.manifest["tables"]["genotypes"]
+    passing = old.read(old.manifest["tables"]["samples"])["qc"].eq("pass").to_numpy()
+    stored = old.read(old.manifest["tables"]["variants"], ["alt_frequency"])["alt_frequency"].to_numpy(float)
+    sums = []
+    try:
+        rows = genotype_rows(file)
+        for span in spans(rows.n_rows, rows.run_rows):
+            variants = np.arange(span.start, span.stop)
+            block = GenotypeBlock(variants, rows.read(variants), facts["packed"], facts["n_samples"])
+            is_sound = np.allclose(
+                tally(block, passing).alt_frequency, stored[variants], 0, 1e-6, equal_nan=True
+            )
+            sums += [value * is_sound for value in piece_sums(block.data)]
+        return checksum_table(sums, rows)
+    except (OSError, ValueError):  # The study opens, and says that its genotypes are damaged.
+        return pd.DataFrame({"checksum": np.zeros(1, np.uint64)})
 
 
 def _pins(old: OldStudy) -> dict[str, str]:

@@ -13,6 +13,7 @@ from prsight.study import format_1
 from prsight.study.columns import GENOTYPES, members_column, person_column, visit_column
 from prsight.study.files import digest_of, scoring_digest, to_json
 from prsight.study.format_1 import OldStudy
+from prsight.study.integrity import is_intact
 from prsight.study.records import (
     CLUMP,
     COMPARE,
@@ -61,7 +62,7 @@ def migrate_runs(
         compared = shown.get((design["protocol"], design["outcome"]), design)
         if all(compared[name] == design[name] for name in _ML_SETTINGS):
             runs.append(_explanation(old, stored, columns))
-    return {run.key: run for run in runs}, builders
+    return {run.key: replace(run, identity=digest_of(run.files)) for run in runs}, builders
 
 
 def _scores(old: OldStudy, entry: Mapping[str, Any], columns: Mapping[str, str]) -> Run:
@@ -150,6 +151,8 @@ def _training(old: OldStudy, run: Run, columns: Mapping[str, str], is_current: b
 
 
 def _signature(old: OldStudy, run: Run) -> str | None:
+    if not all(is_intact(old.folder / file) for file in run.files.values()):
+        return None
     if run.method == LASSO:
         parts = ("fitted_weights", "apoe_weights", "named_variants", "points")
         return old.write(training_signature({name: old.read(run.files[name]) for name in parts}))
@@ -213,7 +216,7 @@ def _comparison(old: OldStudy, stored: Mapping[str, Any], columns: Mapping[str, 
             **{name: results[name] for name in ("binary", "splits", "test_to_train")},
             "people": len(people),
             "exclusions": list(stored["left_out"].items()),
-            "groups": list(groups),
+            "groups": {name: int(members.sum()) for name, members in groups.items()},
             "normality": [(*arm, p) for arm, p in results["normality"].items()],
         },
         files={name: old.write(table) for name, table in tables.items()},

@@ -49,6 +49,7 @@ class Run:
     gwas_sources: tuple[str, ...] = ()  # the scores whose listed GWAS members also built this one
     details: Mapping[str, Any] = field(default_factory=dict)
     files: Mapping[str, str] = field(default_factory=dict)
+    identity: str = ""  # stays while the run is applied again or added to, and differs for any other
     applied_to: str = ""  # the genotypes and people that its scores' values are for
     unscored: str = ""  # why its weights no longer fit the study, which hides its scores
 

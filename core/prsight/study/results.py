@@ -48,7 +48,7 @@ class Cached(Generic[P, R]):
             result = self._load(file)
             if result is None:
                 result = self._compute(study, *args, **kwargs)
-                self._save(file, result)
+                self._save(study, file, result)
             return result
 
     def peek(self, study: Study, /, *args: P.args, **kwargs: P.kwargs) -> R | None:
@@ -61,7 +61,7 @@ class Cached(Generic[P, R]):
 
     def put(self, result: R, study: Study, /, *args: P.args, **kwargs: P.kwargs) -> None:
         """Store a result that was computed elsewhere, such as on a worker. It replaces any earlier one."""
-        self._save(self._file(study, args, kwargs), result)
+        self._save(study, self._file(study, args, kwargs), result)
 
     def discard(self, study: Study, /, *args: P.args, **kwargs: P.kwargs) -> None:
         self._file(study, args, kwargs).unlink(missing_ok=True)
@@ -86,7 +86,7 @@ class Cached(Generic[P, R]):
         self._remember(file, result, len(content))
         return cast(R, result)
 
-    def _save(self, file: Path, result: R) -> None:
+    def _save(self, study: Study, file: Path, result: R) -> None:
         content = codec.encode(result)
         self._remember(file, result, len(content))
         try:
@@ -96,6 +96,8 @@ class Cached(Generic[P, R]):
             # A quick result can be shown from a full or read-only disk; long work must not be lost unnoticed.
             if self._durable:
                 raise StudyError(f"Cannot store a result in {file.parents[2]}: {error.strerror}.") from error
+        if not all((study.path / table).exists() for table in study.manifest["tables"].values()):
+            file.unlink(missing_ok=True)  # Its data were replaced or withdrawn while it was computed.
         if not self._durable:
             _evict_oldest_views(file.parent)
 

@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from datetime import date
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from prsight.errors import NotApplicable
 from prsight.labels import listed
 from prsight.study.columns import column_in_words
 from prsight.study.records import COMMANDS, Form, Run
-from prsight.study.store import Study, parquet_source
+from prsight.study.store import MAKE_AGAIN, Study, parquet_source
 from prsight.versions import versions
 
 if TYPE_CHECKING:
@@ -59,11 +60,15 @@ def change_notes(study: Study, run: Run) -> tuple[str, ...]:
     return (f"The run '{run.name}' was made before the data changed ({what}).",)
 
 
-def run_source(study: Study, run: Run, table: str) -> str:
-    """SQL that reads one of a run's tables."""
+def run_file(study: Study, run: Run, table: str) -> Path:
     if table not in run.files:
         raise NotApplicable(f"This run has no {table.replace('_', ' ')}.")
-    return parquet_source(study.path / run.files[table])
+    return study.sound(run.files[table], f"the table '{table}' of '{run.name}'", MAKE_AGAIN)
+
+
+def run_source(study: Study, run: Run, table: str) -> str:
+    """SQL that reads one of a run's tables."""
+    return parquet_source(run_file(study, run, table))
 
 
 def run_table(study: Study, run: Run, table: str) -> "pd.DataFrame":

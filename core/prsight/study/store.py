@@ -1,17 +1,20 @@
 """An open study: an immutable snapshot of its manifest, with DuckDB serving its tables."""
 
 import glob
-import json
+import re
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import duckdb
+import numpy as np
+from numpy.typing import NDArray
 
-from prsight.errors import NotApplicable, StudyError
+from prsight.errors import Damaged, NotApplicable, StudyChanged, StudyError
 from prsight.schema import (
     DEFAULT_MARKERS,
     FORMAT_VERSION,
@@ -19,12 +22,19 @@ from prsight.schema import (
     VISIT_COLUMNS,
     Marker,
 )
-from prsight.study.files import MANIFEST, digest_of, scoring_digest
+from prsight.study.files import digest_of, scoring_digest
+from prsight.study.integrity import is_intact, verified_rows
+from prsight.study.manifest import file_names, read_manifest
 from prsight.versions import code_digest
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
+SHEET_PREFIX = "sheet_"
+MAKE_AGAIN = "Import again, which mends what it can, or make the run again, or remove it."
+_IMPORT_AGAIN = "Import the same files again to mend it."
+_VERIFIED_CALLS = 1 << 24
 _CONNECTING = threading.Lock()
 
 
@@ -63,21 +73,8 @@ class Study:
     @classmethod
     def open(cls, path: str | Path) -> "Study":
         folder = Path(path).expanduser().resolve()
-        try:
-            manifest = json.loads((folder / MANIFEST).read_bytes())
-            version = int(manifest["format_version"])
-        except (FileNotFoundError, NotADirectoryError):
-            raise StudyError(
-                f"There is no study at {path}. Make one with `prsight import` or `prsight demo`."
-            ) from None
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise StudyError(f"The manifest of the study at {path} cannot be read: {error}") from error
-        if version > FORMAT_VERSION:
-            raise StudyError(
-                f"The study at {path} has format version {version}, from a newer PRSight; "
-                f"this one reads up to version {FORMAT_VERSION}. Upgrade PRSight to open it."
-            )
-        if version < FORMAT_VERSION:
+        manifest = read_manifest(folder)
+        if manifest["format_version"] < FORMAT_VERSION:
             from prsight.study.migration import migrated
 
             manifest = migrated(folder)
@@ -140,19 +137,92 @@ class Study:
     def has(self, table: str) -> bool:
         return table in self.manifest["tables"]
 
+    @property
+    def has_lost_files(self) -> bool:
+        """Whether a later change has deleted files of this snapshot."""
+        gone = {name for name in file_names(self.manifest) if not (self.path / "tables" / name).exists()}
+        return bool(gone and gone - file_names(Study.open(self.path).manifest))
+
+    def sound(self, file: str, what: str, remedy: str) -> Path:
+        """A stored file, once it is verified."""
+        if not is_intact(self.path / file):
+            raise self._failure(what, remedy)
+        return self.path / file
+
+    def _failure(self, what: str, remedy: str) -> StudyError:
+        if self.has_lost_files:
+            return StudyChanged(f"The study at {self.path} has changed since it was opened. Open it again.")
+        return Damaged(f"In the study at {self.path}, {what} is missing or damaged. {remedy}")
+
+    def remembered(self, file: str) -> Path:
+        remedy = "Train again with the same settings, or restore it from a backup."
+        return self.sound(file, "the record of who built some weights", remedy)
+
     def file(self, table: str) -> Path:
-        if not self.has(table):
-            raise NotApplicable(f"This study has no {table}.")
+        self.verify(table)
         return self.path / str(self.manifest["tables"][table])
 
-    def cursor(self) -> duckdb.DuckDBPyConnection:
-        """A cursor of one's own, as threads must not share one. Every table is a view."""
-        with _CONNECTING:
-            return _database(self).cursor()
+    def verify(self, table: str) -> None:
+        if not self.has(table):
+            raise NotApplicable(f"This study has no {table}.")
+        if table != "genotypes":
+            names = {sheet["table"]: sheet["name"] for sheet in self.manifest["facts"].get("sheets", [])}
+            self.sound(
+                self.manifest["tables"][table], f"the table '{names.get(table, table)}'", _IMPORT_AGAIN
+            )
+            return
+        count = self.facts["genotypes"]["n_variants"]
+        for start in range(0, count, step := max(_VERIFIED_CALLS // self.facts["genotypes"]["n_samples"], 1)):
+            self.calls(np.arange(start, min(start + step, count)))
 
-    def query(self, sql: str, params: Sequence[Any] | Mapping[str, Any] = ()) -> "pd.DataFrame":
-        with self.cursor() as cursor:
+    def calls(self, variants: NDArray[np.int64]) -> NDArray[np.uint8]:
+        """The stored bytes of these variants, verified piece by piece."""
+        checksums = self.file("genotype_checksums")
+        try:
+            return verified_rows(self.path / self.manifest["tables"]["genotypes"], checksums).read(variants)
+        except (OSError, ValueError) as error:
+            raise self._failure("the table 'genotypes'", _IMPORT_AGAIN) from error
+
+    def query(
+        self, sql: str, params: Sequence[Any] | Mapping[str, Any] = (), **frames: Any
+    ) -> "pd.DataFrame":
+        """Every table is a view, and so is each of `frames`."""
+        with self._cursor(sql, frames) as cursor:
             return cursor.execute(sql, params).df()
+
+    def arrow(self, sql: str, **frames: Any) -> "pa.Table":
+        with self._cursor(sql, frames) as cursor:
+            return cursor.sql(sql).to_arrow_table()
+
+    @contextmanager
+    def _cursor(self, sql: str, frames: Mapping[str, Any]) -> Iterator[duckdb.DuckDBPyConnection]:
+        """One that serves the tables which the query names, once they are verified."""
+        with _CONNECTING:
+            connection, views = _database(self)
+            cursor = connection.cursor()  # Threads must not share one.
+        with cursor:
+            for name in sorted(_tables_named(sql) & {*self.manifest["tables"], "scores"}):
+                self._serve(cursor, name, views)
+            for name, frame in frames.items():
+                cursor.register(name, frame)
+            try:
+                yield cursor
+            except duckdb.IOException as error:
+                raise self._failure("a table", "Run `prsight check`.") from error
+
+    def _serve(self, cursor: duckdb.DuckDBPyConnection, name: str, views: set[str]) -> None:
+        if name == "scores":
+            runs = [run for run in self.manifest["runs"].values() if run["forms"] and not run["unscored"]]
+            files = [
+                self.sound(run["files"]["values"], f"the score run '{run['name']}'", MAKE_AGAIN)
+                for run in runs
+            ]
+        else:
+            files = [self.file(name)]
+        with _CONNECTING:
+            if files and name not in views:
+                cursor.execute(f"CREATE VIEW {quote(name)} AS SELECT * FROM {parquet_source(*files)}")
+                views.add(name)
 
     def table(self, name: str) -> "pd.DataFrame":
         return self.query(f"SELECT * FROM {parquet_source(self.file(name))}")
@@ -185,24 +255,15 @@ def as_study(study: StudyLike) -> Study:
 
 
 @lru_cache(maxsize=4)
-def _database(study: Study) -> duckdb.DuckDBPyConnection:
-    views = {name: [study.file(name)] for name in study.manifest["tables"]}
-    views["scores"] = [
-        study.path / entry["files"]["values"]
-        for entry in study.manifest["runs"].values()
-        if entry["forms"] and not entry["unscored"]
-    ]
-    connection = connect(study.path)
-    for name, files in views.items():
-        try:
-            if files:
-                connection.execute(f"CREATE VIEW {quote(name)} AS SELECT * FROM {parquet_source(*files)}")
-        except duckdb.Error as error:
-            raise StudyError(
-                f"The table '{name}' of the study at {study.path} is missing or damaged. "
-                "Restore the folder from a backup, or import into a new study."
-            ) from error
-    return connection
+def _database(study: Study) -> tuple[duckdb.DuckDBPyConnection, set[str]]:
+    """A connection, and the views that it has so far."""
+    return connect(study.path), set()
+
+
+@lru_cache(maxsize=256)
+def _tables_named(sql: str) -> set[str]:
+    """The words of a query outside its texts. A column that shares a table's name only costs a check."""
+    return set(re.findall(r"\w+", re.sub(r"'[^']*'", "", re.sub(r'"[^"]*\'[^"]*"', "", sql)).lower()))
 
 
 @lru_cache(maxsize=4)

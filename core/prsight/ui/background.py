@@ -13,6 +13,7 @@ from prsight.ui import words
 _DOING = {
     "demo": "Simulating the demo study",
     "import_study": "Importing",
+    "remove": "Removing",
     "score": "Scoring",
     "train": "Training the biomarker scores",
     "compare": "Comparing PRS with ML-PRS",

@@ -4,12 +4,12 @@ import time
 from typing import Any
 
 from prsight import jobs
-from prsight.study.files import MANIFEST
 from prsight.study.library import demo_path
+from prsight.study.manifest import is_study
 
 
 def prepare_demo() -> None:
-    if not (demo_path() / MANIFEST).exists() and not _run("demo", {}):
+    if not is_study(demo_path()) and not _run("demo", {}):
         return
     from prsight.analyses.ml.stored import FIRST_COMPARISON
 

@@ -9,7 +9,7 @@ from prsight.bundled import STATIC
 from prsight.errors import StudyError
 from prsight.protocols import HELD_OUT
 from prsight.study import library
-from prsight.study.files import MANIFEST
+from prsight.study.manifest import is_study
 from prsight.study.store import Study
 from prsight.ui import access, words
 from prsight.ui.background import start_or_watch, watch_study
@@ -65,7 +65,7 @@ def _open_study(private: bool) -> Study:
         st.button("Open the first study", on_click=forget_choices)
         st.stop()
     path = studies[name]
-    if path == library.demo_path() and not (path / MANIFEST).exists():
+    if path == library.demo_path() and not is_study(path):
         st.title("Welcome to PRSight")
         words.text("The first start simulates a teaching study. It takes a few seconds.")
         start_or_watch(path, "Simulate it", "demo", {})
@@ -75,7 +75,7 @@ def _open_study(private: bool) -> Study:
         _study_list(studies, name)
     try:
         study = Study.open(path)
-        study.cursor().close()  # Finds a damaged table now, where it can be told plainly.
+        study.verify("participants")  # The selectors need it, and here its damage can be told plainly.
     except StudyError as error:
         if not is_admitted:
             access.turn_away()

@@ -8,10 +8,12 @@ import streamlit as st
 from prsight.analyses.summary import describe
 from prsight.errors import InputError, PRSightError
 from prsight.genetics.match_report import DEFAULT_MIN_MATCH
+from prsight.jobs import Job
 from prsight.study import library
-from prsight.study.files import MANIFEST
+from prsight.study.manifest import is_study
 from prsight.study.scores import model_named, score_names
 from prsight.study.store import Study
+from prsight.study.withdrawn import withdrawn_people
 from prsight.ui import kit
 from prsight.ui.importer_files import follow_job, save, server_paths, start_job
 from prsight.ui.importer_map import confirm_map, saved_map
@@ -21,6 +23,7 @@ _BUILDS = {None: "Infer it", "GRCh37": "GRCh37", "GRCh38": "GRCh38", "other": "O
 
 
 def cohort_form(scope: Scope) -> None:
+    name = _new_study_name(scope.study)
     tables_column, genotypes_column = st.columns(2)
     tables = tables_column.file_uploader(
         "Visits and people: CSV, TSV, Excel, Parquet, or ADNI's tables as downloaded",
@@ -41,7 +44,7 @@ def cohort_form(scope: Scope) -> None:
         members = right.file_uploader("People who were in a score's own GWAS")
         build = left.selectbox("Genome build", list(_BUILDS), format_func=_BUILDS.__getitem__)
     saved = saved_map(map_file)
-    column_map = confirm_map(tables, saved) if tables else saved
+    column_map = confirm_map(tables, saved, scope.study if name is None else None) if tables else saved
 
     def params(folder: Path) -> dict[str, Any]:
         def kept(upload: Any) -> str | None:
@@ -56,7 +59,7 @@ def cohort_form(scope: Scope) -> None:
             "kinship": kept(kinship),
             "gwas_members": kept(members),
             "build": build,
-            **options,
+            **({"replace": agreed, "readmit": readmit} if name is None else {"name": name}),
         }
 
     is_ready = column_map is not None and any((tables, genotypes.strip(), scores, members, map_file, kinship))
@@ -66,28 +69,37 @@ def cohort_form(scope: Scope) -> None:
         kit.switch_study(followed[0])
         st.switch_page(kit.page("quality"))
     with row:
-        options = _destination(scope.study)
         is_busy = followed is not None and followed[1].state == "running"
         is_pressed = st.button("Import", type="primary", disabled=is_busy or not is_ready)
         if tables and column_map is not None:
             kit.download("Save the map", column_map.to_toml, "map.toml", key="save-map")
-    if is_pressed:
-        path = _new_path(options["name"]) if "name" in options else scope.study.path
-        start_job("cohort", path, "import_study", params)
+        may_readmit = name is None and bool(withdrawn_people(scope.study))
+        readmit = may_readmit and st.checkbox("Take back withdrawn people who are in these files")
+    agreed = _agreed_losses(followed[1]) if followed and name is None and is_ready else []
+    if is_pressed or agreed:
+        start_job("cohort", scope.study.path if name is None else _new_path(name), "import_study", params)
         st.rerun()
 
 
-def _destination(study: Study) -> dict[str, Any]:
-    """The options of the import: a name for a new study, or whether to replace parts of the open one."""
+def _new_study_name(study: Study) -> str | None:
+    """None where the files go into the open study."""
     places = ["A new study", f"The open study, {study.name}"]
-    if study.simulated or st.selectbox("Import into", places, width=260) == places[0]:
-        return {"name": st.text_input("Name of the new study", max_chars=80, width=260).strip()}
-    return {"replace": st.checkbox("Replace parts that it already has")}
+    with st.container(horizontal=True):
+        if study.simulated or st.selectbox("Import into", places, width=260) == places[0]:
+            return st.text_input("Name of the new study", max_chars=80, width=260).strip()
+    return None
+
+
+def _agreed_losses(job: Job) -> list[str]:
+    """An import stops at each part that it would replace. Once agreed, all that have been named so far."""
+    if job.asks_for and st.button("Replace it and import", icon=":material/delete:"):
+        return [*job.params.get("replace", []), job.asks_for]
+    return []
 
 
 def _new_path(name: str) -> Path:
     path = library.path_for(name)
-    if (path / MANIFEST).exists():
+    if is_study(path):
         raise InputError(
             f"There is already a study named {path.name}. Choose another name, or open it and add to it."
         )

@@ -20,7 +20,6 @@ from prsight.ui.allowed_paths import AllowedFolders
 
 T = TypeVar("T")
 
-_STUDY_NOTE = "study"
 _UNCLAIMED_SECONDS = 600
 
 
@@ -78,8 +77,12 @@ def server_paths(text: str) -> list[str]:
 def start_job(slot: str, study: Path, verb: str, make_params: Callable[[Path], dict[str, Any]]) -> None:
     """`make_params` saves the job's uploads in the folder that it is given."""
     folder = new_folder()
-    (folder / _STUDY_NOTE).write_text(str(study), encoding="utf-8")
-    job = jobs.start(study, verb, **make_params(folder))
+    (folder / library.UPLOAD_NOTE).write_text(str(study), encoding="utf-8")
+    try:
+        job = jobs.start(study, verb, **make_params(folder))
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
     st.session_state[f"importer/job/{slot}"] = (study, job, folder)
 
 
@@ -106,7 +109,7 @@ def remove_abandoned_uploads() -> None:
     """A browser that was closed during its import left these."""
     for folder in (library.home() / "uploads").glob("*"):
         with suppress(OSError):
-            note = folder / _STUDY_NOTE
+            note = folder / library.UPLOAD_NOTE
             is_in_use = note.exists() and jobs.running(Path(note.read_text(encoding="utf-8")))
             if not is_in_use and time.time() - folder.stat().st_mtime > _UNCLAIMED_SECONDS:
                 shutil.rmtree(folder)

@@ -1,5 +1,6 @@
 """Uploaded tables as PRSight would read them, with the map open to correction."""
 
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -7,12 +8,14 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from prsight.errors import InputError
 from prsight.importing import preview
-from prsight.importing.phenotypes import Phenotypes, join_tables
+from prsight.importing.phenotypes import Phenotypes, join_sheets, read_sheets
+from prsight.importing.sheets import joined_with
 from prsight.readers.column_map import ColumnMap, parse_map, read_map
 from prsight.readers.tables import read_mapped
 from prsight.readers.text import TextTable
 from prsight.schema import VISIT_COLUMNS
 from prsight.study.files import digest_of
+from prsight.study.store import Study
 from prsight.ui import kit
 from prsight.ui.importer_files import on_disk, remembered
 
@@ -30,8 +33,8 @@ def saved_map(upload: UploadedFile | None) -> ColumnMap:
         return read_map(path)
 
 
-def confirm_map(uploads: list[UploadedFile], saved: ColumnMap) -> ColumnMap | None:
-    """Returns the map, or None while the tables cannot be read with it."""
+def confirm_map(uploads: list[UploadedFile], saved: ColumnMap, into: Study | None) -> ColumnMap | None:
+    """Returns the map, or None while the tables cannot be read with it. `into` is a study to add them to."""
     verdict = st.container()
     columns_tab, domains_tab, rows_tab, codes_tab = st.tabs(
         ["Columns", "Domains", "First rows", "Codes and cohorts"]
@@ -49,7 +52,12 @@ def confirm_map(uploads: list[UploadedFile], saved: ColumnMap) -> ColumnMap | No
                 st.dataframe(table.cells.head(_PREVIEW_ROWS), height=_HEIGHT)
         with columns_tab:
             column_map = _edit_columns(tables, base, digest_of(files, base.to_toml()))
-        read = remembered("joined", (files, column_map.to_toml()), lambda: join_tables(tables, column_map))
+        read = remembered(
+            "joined", (files, column_map.to_toml(), into), lambda: _join(tables, column_map, into)
+        )
+        if into and into.facts.get("markers") and not column_map.markers and read.visits is not None:
+            declared = tuple(marker for marker in into.markers if marker.measure in read.visits)
+            column_map = replace(column_map, markers=declared)
         with domains_tab:
             column_map = _edit_domains(read, column_map)
     except InputError as error:
@@ -57,7 +65,7 @@ def confirm_map(uploads: list[UploadedFile], saved: ColumnMap) -> ColumnMap | No
             kit.problem(str(error))
         return None
     with verdict:
-        kit.answer(_summary(read, column_map))
+        kit.answer(_summary(read, column_map, into))
         if notes := [f"{file['name']}: {note}" for file in read.facts["files"] for note in _notes(file)]:
             kit.caption(" ".join(notes))
     return column_map
@@ -73,6 +81,11 @@ def _written_map(saved: ColumnMap) -> ColumnMap:
 def _read(upload: UploadedFile, column_map: ColumnMap) -> TextTable:
     with on_disk(upload) as path:
         return read_mapped(path, column_map)
+
+
+def _join(tables: list[TextTable], column_map: ColumnMap, into: Study | None) -> Phenotypes:
+    sheets = read_sheets(tables, column_map)
+    return joined_with(into, sheets) if into else join_sheets(sheets)
 
 
 def _edit_columns(tables: list[TextTable], base: ColumnMap, key: str) -> ColumnMap:
@@ -120,12 +133,14 @@ def _edit_domains(read: Phenotypes, column_map: ColumnMap) -> ColumnMap:
     return preview.with_markers(column_map, edited)
 
 
-def _summary(read: Phenotypes, column_map: ColumnMap) -> str:
+def _summary(read: Phenotypes, column_map: ColumnMap, into: Study | None) -> str:
     found = f"{len(read.reported):,} people"
     if read.visits is not None:
         found += f", {len(read.visits):,} visits and {len(read.visits.columns) - len(VISIT_COLUMNS)} measures"
     domains = ", ".join(dict.fromkeys(marker.domain for marker in column_map.markers))
     start = "Recognised as ADNI:" if read.facts["adni"] else "Ready to import:"
+    if into:
+        start = "With these tables, the study will have"
     return f"{start} {found}." + (f" Domains: {domains}." if domains else "")
 
 

@@ -144,7 +144,7 @@ def subgroups(scope: Scope, *, outcome: str | None = None) -> Panel:
         values = results.by_step(group)
         row: dict[str, object] = {
             "Group": label,
-            "People": int(comparison.groups[group].sum()),
+            "People": comparison.sizes[group],
             "Splits": len(values),
         }
         if values.empty:

@@ -62,8 +62,8 @@ def _cell(counts: Counts, row: pd.Series) -> str:
     mean, sd, low, high = (
         f"{value:,.{digits}f}".replace("-", "−") for value in (average, row["sd"], row["min"], row["max"])
     )
-    # A minimum or maximum is one person's value.
-    return f"{mean} ({sd})" if counts.min_cell else f"{mean} ({sd}); {low} to {high}"
+    # A minimum or maximum is one person's value, and is not kept once someone has left the study.
+    return f"{mean} ({sd})" if counts.min_cell or pd.isna(row["min"]) else f"{mean} ({sd}); {low} to {high}"
 
 
 @view("ml-panel", "How the data sets are made")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
 
 import pandas as pd
 
@@ -11,12 +12,13 @@ from prsight.analyses.ml.importance import measure_importances
 from prsight.analyses.ml.inputs import Assembled, assemble, inputs_of
 from prsight.analyses.ml.score import fit_ml_score
 from prsight.analyses.ml.settings import make_settings, resolve_outcomes
-from prsight.analyses.ml.splits import best_fits, run_comparison
+from prsight.analyses.ml.splits import run_comparison
 from prsight.analyses.ml.stored import (
     FIRST_COMPARISON,
     FIRST_SPLITS,
     comparison_run,
     discard_unfinished,
+    runs_read,
     scored_outcome,
     shown_outcome,
 )
@@ -27,6 +29,7 @@ from prsight.ml.plan import plan_arms
 from prsight.progress import Progress, part, silent
 from prsight.protocols import protocol_named
 from prsight.study.records import COMPARE, COMPARISON, SHAP, Run, run_key
+from prsight.study.redoing import redone_after_a_change
 from prsight.study.runs import find_run, provenance, run_table
 from prsight.study.saving import FinishedRun, run_name, save_runs
 from prsight.study.store import Study, StudyLike, as_study
@@ -34,6 +37,7 @@ from prsight.study.store import Study, StudyLike, as_study
 MOST_SPLITS = 1000
 
 
+@redone_after_a_change
 def compare(
     study: StudyLike,
     *,
@@ -67,27 +71,30 @@ def compare(
         chosen = choose_models(models, assembled.cohort.binary)
         plans.append((settings, assembled, plan_arms(assembled.cohort, chosen, every_dataset)))
 
-    comparisons, finished = [], []
+    comparisons, finished, scores = [], [], []
     for number, (settings, assembled, arms) in enumerate(plans):
         stretch = part(progress, 0.95 * number / len(plans), 0.95 * (number + 1) / len(plans))
-        comparisons.append(
-            run_comparison(study, name, settings, assembled, arms, splits, part(stretch, 0, 0.88))
+        comparison, fits = run_comparison(
+            study, name, settings, assembled, arms, splits, part(stretch, 0, 0.88)
         )
-        finished.append(_finished(study, comparisons[-1], assembled, part(stretch, 0.88, 1)))
+        comparisons.append(comparison)
+        finished.append(_finished(study, comparison, fits, assembled, part(stretch, 0.88, 1)))
     outdated = tuple(key for each in finished for key in _outdated_explanations(study, each.run))
     # ML-PRS keeps its outcome until the user asks for another, so that its meaning never shifts unasked.
     scored = scored_outcome(study, name, protocol)
     for comparison in [each for each in comparisons if scored in (None, each.settings.outcome)][:1]:
         progress(0.95, "Training ML-PRS")
         with suppress(NotEstimable):  # Choosing ML-PRS offers this step again, and then says why.
-            finished.append(fit_ml_score(study, name, comparison.settings, comparison.models))
-    saved = save_runs(study, *finished, removing=outdated)
+            scores.append(fit_ml_score(study, name, comparison.settings, comparison.models))
+    progress(0.99, "Storing the results")
+    read = partial(runs_read, name=name, panels=[settings.panel for settings, *_ in plans])
+    saved = save_runs(study, *finished, by_products=scores, removing=outdated, read=read)
     for done in finished:
         discard_unfinished(study, done.run)
-    progress(1.0, "Done")
     return saved
 
 
+@redone_after_a_change
 def importance(
     study: StudyLike,
     *,
@@ -123,11 +130,11 @@ def importance(
         return study
     assembled = assembled_again(study, run)
     falls = measure_importances(study, assembled, run.settings["seed"], fits, splits, grouped, progress)
-    return save_runs(
-        study, FinishedRun(run, tables={"importances": pd.concat([*earlier, falls], ignore_index=True)})
-    )
+    extended = FinishedRun(run, tables={"importances": pd.concat([*earlier, falls], ignore_index=True)})
+    return save_runs(study, extended, read=lambda state: find_run(state, run.key))
 
 
+@redone_after_a_change
 def train_ml_score(
     study: StudyLike,
     *,
@@ -150,9 +157,9 @@ def train_ml_score(
     choices |= {key: value for key, value in (("panel", panel), ("seed", seed)) if value is not None}
     progress(0.1, "Choosing the best model")
     models = models or (run.settings if run else FIRST_COMPARISON)["models"]
-    return save_runs(
-        study, fit_ml_score(study, name, make_settings(study, outcome, protocol, **choices), models)
-    )
+    settings = make_settings(study, outcome, protocol, **choices)
+    read = partial(runs_read, name=name, panels=[settings.panel])
+    return save_runs(study, fit_ml_score(study, name, settings, models), read=read)
 
 
 def _check_splits(splits: int) -> None:
@@ -160,10 +167,12 @@ def _check_splits(splits: int) -> None:
         raise InputError(f"The number of splits must be from 1 to {MOST_SPLITS:,}, not {splits:,}.")
 
 
-def _finished(study: Study, comparison: Comparison, assembled: Assembled, progress: Progress) -> FinishedRun:
+def _finished(
+    study: Study, comparison: Comparison, fits: pd.DataFrame, assembled: Assembled, progress: Progress
+) -> FinishedRun:
     settings, results = comparison.settings, comparison.results
     details, tables = details_and_tables(comparison)
-    tables["best_fits"] = fits = best_fits(study, assembled, comparison)
+    tables["best_fits"] = fits
     tables["importances"] = measure_importances(
         study, assembled, settings.seed, fits, FIRST_SPLITS, results.protocol.grouped_importance, progress
     )

@@ -35,6 +35,7 @@ class Comparison:
     exclusions: tuple[Exclusion, ...]
     demographics: pd.DataFrame
     groups: pd.DataFrame  # who is in each judged group, by participant ID
+    sizes: dict[str, int]  # of those groups, counting people who have left the study since
     notes: tuple[str, ...]
     results: Results
 
@@ -44,11 +45,15 @@ class Comparison:
 
     @property
     def people(self) -> int:
-        return len(self.groups)
+        return self.size(Selection())
+
+    def size(self, selection: Selection) -> int:
+        if group_of(selection) not in self.sizes:
+            raise NotApplicable("This study has no APOE genotypes, so it cannot be divided by APOE.")
+        return self.sizes[group_of(selection)]
 
     def members(self, selection: Selection) -> Mask:
-        if group_of(selection) not in self.groups:
-            raise NotApplicable("This study has no APOE genotypes, so it cannot be divided by APOE.")
+        self.size(selection)  # refuses a subset that the study cannot have
         return np.asarray(self.groups[group_of(selection)], dtype=bool)
 
 
@@ -70,7 +75,7 @@ def details_and_tables(comparison: Comparison) -> tuple[dict[str, Any], dict[str
         "layout": asdict(comparison.layout),
         "people": comparison.people,
         "exclusions": [(each.reason, each.count) for each in comparison.exclusions],
-        "groups": list(comparison.groups),
+        "groups": comparison.sizes,
         "notes": comparison.notes,
         "binary": results.binary,
         "splits": results.splits,
@@ -117,7 +122,10 @@ def comparison_from(run: Run, table: Callable[[str], pd.DataFrame], notes: tuple
         panel=table("panel"),
         exclusions=tuple(Exclusion(*each) for each in details["exclusions"]),
         demographics=table("demographics"),
-        groups=people.set_index("participant_id").filter(regex="^in_").set_axis(details["groups"], axis=1),
+        groups=people.set_index("participant_id")
+        .filter(regex="^in_")
+        .set_axis(list(details["groups"]), axis=1),
+        sizes=details["groups"],
         notes=(*details["notes"], *notes),
         results=results,
     )

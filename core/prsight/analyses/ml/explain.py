@@ -9,7 +9,7 @@ import pandas as pd
 from prsight.analyses.ml.comparison import assembled_again, layout_of, settings_of
 from prsight.analyses.ml.inputs import Assembled, assemble, inputs_of
 from prsight.analyses.ml.settings import ComparisonSettings, make_settings
-from prsight.analyses.ml.stored import comparison_run, shown_outcome, shown_run
+from prsight.analyses.ml.stored import comparison_run, runs_read, shown_outcome, shown_run
 from prsight.analyses.outcome import outcome_name
 from prsight.analyses.selection import Selection
 from prsight.errors import NotComputed, NotEstimable
@@ -19,6 +19,7 @@ from prsight.parallel import map_tasks
 from prsight.progress import Progress, silent
 from prsight.protocols import protocol_named
 from prsight.study.records import COMPARE, SHAP, Run, run_key
+from prsight.study.redoing import redone_after_a_change
 from prsight.study.runs import change_notes, find_run, provenance, run_table
 from prsight.study.saving import FinishedRun, run_name, save_runs
 from prsight.study.store import Study, StudyLike, as_study
@@ -87,6 +88,7 @@ def _explained(
     return FinishedRun(run, tables=tables)
 
 
+@redone_after_a_change
 def explain(
     study: StudyLike,
     *,
@@ -102,7 +104,8 @@ def explain(
     run = comparison_run(study, name, protocol, outcome)
     settings = settings_of(run) if run else make_settings(study, outcome, protocol)
     assembled = assembled_again(study, run) if run else assemble(study, settings)
-    return save_runs(study, _explained(study, name, settings, assembled, progress))
+    read = partial(runs_read, name=name, panels=[settings.panel])
+    return save_runs(study, _explained(study, name, settings, assembled, progress), read=read)
 
 
 def stored_explanation(study: Study, selection: Selection, outcome: str | None = None) -> Explanation:

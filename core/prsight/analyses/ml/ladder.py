@@ -18,9 +18,7 @@ from prsight.study.store import Study
 
 def ladder_for(comparison: Comparison, selection: Selection) -> Ladder:
     """The ladder among the selected people. The models are those trained on everyone."""
-    ladder = (
-        ladder_of(comparison.results, group_of(selection)) if comparison.members(selection).any() else None
-    )
+    ladder = ladder_of(comparison.results, group_of(selection)) if comparison.size(selection) else None
     if ladder is None:
         raise NotEstimable("Too few people are in this selection to judge the models in it.")
     return ladder
@@ -44,7 +42,7 @@ def ladder_table(study: Study, selection: Selection, outcome: str | None = None)
                     "verdict": ladder.verdicts.get(step),
                     "metric": METRIC_LABELS[comparison.results.ladder_metric],
                     "splits": ladder.splits,
-                    "n": int(comparison.members(selection).sum()),
+                    "n": comparison.size(selection),
                 }
             )
         tables.append(pd.DataFrame(rows))

@@ -154,13 +154,12 @@ def _typed_apoe_weights(study: Study, model: Model) -> dict[str, float]:
 
 
 def _described(study: Study, weights: pd.DataFrame) -> pd.DataFrame:
-    with study.cursor() as cursor:
-        cursor.register("chosen", weights)
-        return cursor.execute(
-            """SELECT variant_index, alt_weight, chrom, pos, variant_id, ref, alt, alt_frequency
-            FROM chosen JOIN variants USING (variant_index) WHERE alt_weight != 0
-            ORDER BY abs(alt_weight) DESC, variant_index"""
-        ).df()
+    return study.query(
+        """SELECT variant_index, alt_weight, chrom, pos, variant_id, ref, alt, alt_frequency
+        FROM chosen JOIN variants USING (variant_index) WHERE alt_weight != 0
+        ORDER BY abs(alt_weight) DESC, variant_index""",
+        chosen=weights,
+    )
 
 
 def _by_minor_allele(variants: pd.DataFrame) -> pd.DataFrame:

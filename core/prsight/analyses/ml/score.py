@@ -57,6 +57,7 @@ def fit_ml_score(
         },
         "reference": dict(zip(layout.covariates, reference_covariates(cohort).tolist(), strict=True)),
         "sign": sign,
+        "holds_people": any(fit.holds_people for fit in fits.values()),
         "build": study.build,
     }
     run = Run(

@@ -1,8 +1,9 @@
 """Runs a comparison's splits, checkpointing each one and publishing results as they come."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import tee
 
 import pandas as pd
 
@@ -39,24 +40,13 @@ def known_fits(study: Study, assembled: Assembled, seed: int, index: int) -> tup
     return split_fits.peek(study, assembled.digest, seed, index) or ()
 
 
-def best_fits(study: Study, assembled: Assembled, comparison: Comparison) -> pd.DataFrame:
-    """For each split and data set, the model and setting that inner cross-validation liked best."""
-    rows = []
-    for index in range(comparison.results.splits):
-        known = {
-            (fit.dataset, fit.model): fit
-            for fit in known_fits(study, assembled, comparison.settings.seed, index)
-        }
-        for dataset in (GENOTYPES, GENOTYPES_INTERACTIONS):
-            fits = [
-                known[dataset, model]
-                for model in comparison.arms.get(dataset, ())
-                if (dataset, model) in known
-            ]
-            if fits := [fit for fit in fits if not fit.failure]:
-                best = best_of(fits)
-                rows.append((index, dataset, best.model, to_json(best.setting)))
-    return pd.DataFrame(rows, columns=["split", "dataset", "model", "setting"])
+def _best_fits(index: int, arms: Arms, fits: Sequence[Fit]) -> list[tuple[int, str, str, str]]:
+    """For each data set, the model and setting that inner cross-validation liked best."""
+    rows, by_arm = [], {(fit.dataset, fit.model): fit for fit in fits if not fit.failure}
+    for dataset in (GENOTYPES, GENOTYPES_INTERACTIONS):
+        if own := [by_arm[dataset, model] for model in arms.get(dataset, ()) if (dataset, model) in by_arm]:
+            rows.append((index, dataset, best_of(own).model, to_json(best_of(own).setting)))
+    return rows
 
 
 def run_comparison(
@@ -67,8 +57,8 @@ def run_comparison(
     arms: Arms,
     splits: int,
     progress: Progress,
-) -> Comparison:
-    """Linear models and XGBoost go first, on ten splits and then on the rest; the other models follow."""
+) -> tuple[Comparison, pd.DataFrame]:
+    """Also returns each split's best fits. Linear models and XGBoost go first: on ten splits, then all."""
     protocol, people = protocol_named(settings.protocol), assembled.sample.people
     plan = SplitPlan(assembled.cohort, arms, judged_groups(people), protocol.ml_ladder, settings.seed)
     describe = partial(
@@ -82,6 +72,7 @@ def run_comparison(
         exclusions=assembled.sample.exclusions,
         demographics=demographics(people, settings.outcome, assembled.cohort.binary),
         groups=pd.DataFrame(plan.groups, people.index),
+        sizes={group: int(members.sum()) for group, members in plan.groups.items()},
     )
     results: dict[int, SplitResult] = {}
 
@@ -93,20 +84,21 @@ def run_comparison(
         unfinished.put(comparison, study, name, settings.protocol, settings.outcome)
         return comparison
 
-    due = 0.0
-    for result, is_new, done, message in _run_stages(study, assembled, plan, splits):
-        results[result.index] = result
+    due, best = 0.0, {}
+    for result, fits, is_new, done, message in _run_stages(study, assembled, plan, splits):
+        results[result.index], best[result.index] = result, _best_fits(result.index, arms, fits)
         # Replaying checkpoints publishes nothing, so a resumed run never shows less than it did before.
         if is_new and (started := time.monotonic()) >= due:
             publish()
             due = started + max(PUBLISH_SECONDS, 20 * (time.monotonic() - started))
         progress(done, f"{outcome_name(settings.outcome)}, {message}")
-    return publish()
+    rows = [row for of_split in best.values() for row in of_split]
+    return publish(), pd.DataFrame(rows, columns=["split", "dataset", "model", "setting"])
 
 
 def _run_stages(
     study: Study, assembled: Assembled, plan: SplitPlan, splits: int
-) -> Iterator[tuple[SplitResult, bool, float, str]]:
+) -> Iterator[tuple[SplitResult, tuple[Fit, ...], bool, float, str]]:
     quick = quick_part(plan.arms)
     everything = ("all models", plan.arms, range(splits), True)
     stages = [everything]
@@ -118,18 +110,17 @@ def _run_stages(
     quick_share = 1.0 if quick == plan.arms else QUICK_SHARE * bool(quick)
     done = 0.0
     for name, arms, indices, processes in stages:
-        tasks = (SplitTask(index, arms, known_fits(study, assembled, plan.seed, index)) for index in indices)
-        for new, result in map_tasks(partial(run_split, plan), tasks, processes=processes):
+        sent, tasks = tee(
+            SplitTask(index, arms, known_fits(study, assembled, plan.seed, index)) for index in indices
+        )
+        for (new, result), task in zip(
+            map_tasks(partial(run_split, plan), sent, processes=processes), tasks, strict=True
+        ):
+            fits = task.known + new
             if new:
-                split_fits.put(
-                    known_fits(study, assembled, plan.seed, result.index) + new,
-                    study,
-                    assembled.digest,
-                    plan.seed,
-                    result.index,
-                )
+                split_fits.put(fits, study, assembled.digest, plan.seed, result.index)
             done += (quick_share if arms is quick else 1 - quick_share) / splits
-            yield result, bool(new), done, f"{name}, split {result.index + 1} of {splits}"
+            yield result, fits, bool(new), done, f"{name}, split {result.index + 1} of {splits}"
 
 
 def _sampling_notes(plan: SplitPlan) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """Finding a study's comparisons. An unfinished one is shown only where there is no finished one."""
 
+from collections.abc import Sequence
 from functools import lru_cache, partial
 from typing import Any
 
@@ -9,7 +10,7 @@ from prsight.analyses.outcome import outcome_name
 from prsight.analyses.selection import Selection
 from prsight.errors import InputError, NotComputed
 from prsight.ml.catalogue import FIRST_MODELS
-from prsight.study.records import COMMANDS, COMPARE, COMPARISON, ML_SCORE, Run, run_key
+from prsight.study.records import COMMANDS, COMPARE, COMPARISON, ML_SCORE, TRAIN, Run, run_key
 from prsight.study.results import cached
 from prsight.study.runs import change_notes, find_run, run_table, runs_of
 from prsight.study.store import Study
@@ -119,3 +120,9 @@ def scored_outcome(study: Study, name: str, protocol: str) -> str | None:
     """The outcome that the run's ML-PRS predicts."""
     run = find_run(study, run_key(ML_SCORE, protocol, name))
     return str(run.settings["outcome"]) if run else None
+
+
+def runs_read(study: Study, name: str, panels: Sequence[str]) -> dict[str, object]:
+    """The runs on which an ML run of this name depends: its own, and those that give its split and panel."""
+    runs = [run for run in runs_of(study) if run.name in (name, TRAIN) or set(run.scores) & set(panels)]
+    return {run.key: (run.identity, run.scores) for run in runs}

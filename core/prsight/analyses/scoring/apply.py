@@ -20,7 +20,8 @@ from prsight.progress import Progress, part, silent
 from prsight.readers.summary_statistics import passes
 from prsight.readers.weights import bundled_weights, read_weights
 from prsight.study.records import CLUMP, COMPARE, TRAIN, WEIGHTS, Form, Run
-from prsight.study.runs import run_table, runs_of
+from prsight.study.redoing import redone_after_a_change
+from prsight.study.runs import run_file, run_table, runs_of
 from prsight.study.saving import MAX_NAME_LENGTH, FinishedRun, save_runs
 from prsight.study.scores import APOE_ALONE, ML_PRS, trainable_names
 from prsight.study.store import Study, StudyLike, as_study
@@ -28,6 +29,7 @@ from prsight.study.store import Study, StudyLike, as_study
 _APPLIED = [FATE_NAMES[fate] for fate in (Fate.MATCHED, Fate.FLIPPED, Fate.APOE_GENOTYPE)]
 
 
+@redone_after_a_change
 def score(
     study: StudyLike,
     weights: str | Path,
@@ -60,7 +62,7 @@ def score(
     if roles is not None:
         finished = _with_builders(finished, roles)
     progress(0.9, "Saving")
-    return save_runs(study, finished)
+    return save_runs(study, finished, read=lambda state: list(state.manifest["builders"]))
 
 
 def match_published(study: Study) -> pd.DataFrame:
@@ -83,14 +85,14 @@ def apply_again(study: Study, run: Run) -> FinishedRun:
     if run.settings["bundled"]:
         weights = bundled_weights(study.build)
     else:
-        log = pd.read_parquet(study.path / run.files["match_log"])
+        log = pd.read_parquet(run_file(study, run, "match_log"))
         rows = log[log.columns.intersection(COLUMNS)].astype({"variant_id": "string[pyarrow]"})
         weights = Weights(rows=rows, **run.details["source"])
     try:
         again = _scored(study, match_study(study, weights), run.name, dict(run.settings))
     except InputError as error:
         return FinishedRun(replace(run, unscored=str(error), applied_to=study.scoring_digest))
-    again = replace(again, run=replace(again.run, files=run.files))
+    again = replace(again, run=replace(again.run, files=run.files, identity=run.identity))
     return _with_builders(again, _builders_again(study, run, weights)) if "roles" in run.files else again
 
 

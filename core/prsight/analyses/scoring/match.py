@@ -33,14 +33,11 @@ def match_in(study: Study, weights: Weights) -> Match:
 
 def with_id(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
     """Each pair of a row and a study variant with its ID; `matching.Lookup` lists the columns."""
-    with study.cursor() as cursor:
-        cursor.register("wanted", pa.table({"at": rows.index, "variant_id": pa.array(rows["variant_id"])}))
-        pairs = cursor.sql(
-            """SELECT "at", variant_index, chrom, pos, ref, alt, alt_frequency, call_rate,
-                true AS same_id, false AS other_rsid
-            FROM variants JOIN wanted USING (variant_id) ORDER BY variant_index"""
-        ).to_arrow_table()
-    return pairs.to_pandas(categories=_CATEGORIES)
+    wanted = pa.table({"at": rows.index, "variant_id": pa.array(rows["variant_id"])})
+    pairs = """SELECT "at", variant_index, chrom, pos, ref, alt, alt_frequency, call_rate,
+            true AS same_id, false AS other_rsid
+        FROM variants JOIN wanted USING (variant_id) ORDER BY variant_index"""
+    return study.arrow(pairs, wanted=wanted).to_pandas(categories=_CATEGORIES)
 
 
 def at_position(study: Study, rows: pd.DataFrame) -> pd.DataFrame:

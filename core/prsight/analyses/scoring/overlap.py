@@ -4,10 +4,10 @@ import pandas as pd
 
 from prsight.analyses.builders import merged_roles
 from prsight.analyses.scoring.identity import same_people
-from prsight.errors import InputError
+from prsight.errors import Damaged, InputError
 from prsight.genetics.signatures import is_among, leading_rows
 from prsight.genetics.weights import Weights
-from prsight.study.store import Study, StudyLike, as_study, parquet_source
+from prsight.study.store import Study, StudyLike, as_study
 
 
 def builders_of(
@@ -40,10 +40,15 @@ def carried_roles(source: Study, roles: pd.DataFrame, target: Study) -> pd.DataF
 
 
 def _remembered(study: Study, weights: Weights) -> list[pd.DataFrame]:
-    def read(file: str) -> pd.DataFrame:
-        return study.query(f"SELECT * FROM {parquet_source(study.path / file)}")
-
+    """A damaged record is passed over, so that it blocks no other score; a marked file is then refused."""
     if not (entries := study.manifest["builders"].values()):
         return []
-    leading = leading_rows(weights.rows)
-    return [read(entry["roles"]) for entry in entries if is_among(leading, read(entry["signature"]))]
+    leading, found = leading_rows(weights.rows), []
+    for entry in entries:
+        try:
+            known = pd.read_parquet(study.remembered(entry["signature"]))
+        except Damaged:
+            continue
+        if is_among(leading, known):
+            found.append(pd.read_parquet(study.remembered(entry["roles"])))
+    return found

@@ -21,12 +21,11 @@ def weighted_sums(study: Study, variant_index: ArrayLike, alt_weights: ArrayLike
     indices = np.asarray(variant_index, dtype=np.int64)
     weights = np.asarray(alt_weights, dtype=float)
     order = np.argsort(indices, kind="stable")
-    with study.cursor() as cursor:
-        cursor.register("wanted", {"variant_index": np.unique(indices)})
-        stored = cursor.execute(
-            """SELECT variant_index, coalesce(2 * alt_frequency::DOUBLE, 0) AS mean
-            FROM variants SEMI JOIN wanted USING (variant_index) ORDER BY variant_index"""
-        ).fetchnumpy()
+    stored = study.query(
+        """SELECT variant_index, coalesce(2 * alt_frequency::DOUBLE, 0) AS mean
+        FROM variants SEMI JOIN wanted USING (variant_index) ORDER BY variant_index""",
+        wanted={"variant_index": np.unique(indices)},
+    )
     means = np.nan_to_num(stored["mean"])[np.searchsorted(stored["variant_index"], indices[order])]
     columns = weights[:, None] if weights.ndim == 1 else weights
     return sum_terms(study, indices[order], means, columns[order])

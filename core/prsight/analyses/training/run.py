@@ -23,11 +23,13 @@ from prsight.genetics.signatures import training_signature
 from prsight.progress import Progress, part, silent
 from prsight.schema import THRESHOLDS, Marker
 from prsight.study.records import LASSO, TRAIN, Run, run_key
+from prsight.study.redoing import redone_after_a_change
 from prsight.study.runs import change_notes, provenance
 from prsight.study.saving import FinishedRun, run_name, save_runs
 from prsight.study.store import Study, StudyLike, as_study
 
 
+@redone_after_a_change
 def train(
     study: StudyLike,
     *,
@@ -52,9 +54,8 @@ def train(
     settings = settings_for(study, {"markers": markers, **named, **options})
     with threadpool_limits(1):  # As on any worker, so that sums round alike everywhere.
         finished = build_scores(study, name, settings, part(progress, 0, 0.98))
-    trained = save_runs(study, finished)
-    progress(1, "Stored the scores")
-    return trained
+    progress(0.99, "Storing the scores")
+    return save_runs(study, finished)
 
 
 def build_scores(

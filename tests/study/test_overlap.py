@@ -1,0 +1,82 @@
+"""Every pair of writing commands, with the second run whole at each progress step of the first."""
+
+from contextlib import suppress
+from functools import cache
+from itertools import count
+
+import pytest
+
+import prsight
+from small_lab import copied, holdings
+
+SLOW = [
+    *("import people", "import table", "score x", "score panel", "train", "compare", "importance"),
+    *("train ML-PRS", "explain", "remove table", "withdraw"),
+]
+
+
+def succeeds(command, *arguments):
+    with suppress(prsight.PRSightError):
+        command(*arguments)
+        return True
+    return False
+
+
+@pytest.fixture(scope="module")
+def in_turn(lab, busy_study, tmp_path_factory):
+    """What the study holds after these commands, or None if one of them is refused."""
+    folder = tmp_path_factory.mktemp("in-turn")
+
+    @cache
+    def after(*names):
+        path = copied(busy_study, folder / "study")
+        return holdings(path) if all(succeeds(lab.commands()[name], path) for name in names) else None
+
+    return after
+
+
+def overlapped(slow, quick, path, step):
+    """Whether each succeeded; None if `slow` has no such step."""
+    steps, quick_succeeded = count(), []
+
+    def progress(fraction, message):
+        if next(steps) == step:
+            quick_succeeded.append(succeeds(quick, path))
+
+    slow_succeeded = succeeds(slow, path, progress)
+    return (slow_succeeded, *quick_succeeded) if quick_succeeded else None
+
+
+@pytest.mark.parametrize("slow", SLOW)
+def test_the_end_state_is_that_of_some_order(lab, busy_study, in_turn, tmp_path, slow):
+    commands, wrong = lab.commands(), []
+    for quick in commands:
+        for step in count():
+            path = copied(busy_study, tmp_path / "study")
+            if not (outcome := overlapped(commands[slow], commands[quick], path, step)):
+                break
+            done = [name for name, succeeded in zip((slow, quick), outcome, strict=True) if succeeded]
+            if not done or holdings(path) not in (in_turn(*done), in_turn(*reversed(done))):
+                wrong.append((quick, step, done))
+        assert step > 0
+    assert wrong == []
+
+
+def test_a_score_beside_an_import_covers_the_newcomers(lab, busy_study, tmp_path):
+    path, commands = copied(busy_study, tmp_path / "study"), lab.commands()
+    assert overlapped(commands["score x"], commands["import people"], path, 3) == (True, True)
+    scored = prsight.Study.open(path).query("SELECT DISTINCT participant_id FROM scores WHERE score = 'x'")
+    assert len(scored) == len(lab.ids)
+
+
+@pytest.mark.parametrize(("slow", "newer"), [("train", "train otherwise"), ("score x", "score another x")])
+def test_a_slow_run_does_not_overwrite_a_newer_one(lab, busy_study, in_turn, tmp_path, slow, newer):
+    path, commands = copied(busy_study, tmp_path / "study"), lab.commands()
+    assert overlapped(commands[slow], commands[newer], path, 1) == (False, True)
+    assert holdings(path) == in_turn(newer)
+
+
+def test_an_import_during_a_comparison_loses_neither(lab, busy_study, in_turn, tmp_path):
+    path, commands = copied(busy_study, tmp_path / "study"), lab.commands()
+    assert overlapped(commands["compare"], commands["import people"], path, 1) == (True, True)
+    assert holdings(path) == in_turn("import people", "compare")
