@@ -4,6 +4,7 @@ Neither side is timed for converting the genotypes to its own format, nor for co
 """
 
 import shutil
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -22,7 +23,22 @@ def run(work: Path, quick: bool) -> list[Measurement]:
     warm_up = prsight.demo(work / "warm-up", preset="adni-sized", variants=5000)
     timed([PRSIGHT, "train", warm_up.path, "--bootstraps", 2])
     sizes, bootstraps = ((50_000,), 10) if quick else ((1_000_000, 5_400_000), 100)
-    return [compare(work / str(variants), variants, bootstraps) for variants in sizes]
+    trained = [compare(work / str(variants), variants, bootstraps) for variants in sizes]
+    return [*trained, verification(Study.open(work / str(sizes[-1]) / "study"), trained[-1].seconds)]
+
+
+def verification(study: Study, training_seconds: float) -> Measurement:
+    """A process verifies each file once, so the second pass shows what reading alone costs."""
+    script = (
+        "import sys, time, prsight; study = prsight.Study.open(sys.argv[1])\n"
+        "for _ in range(2):\n"
+        "    began = time.perf_counter()\n"
+        "    for table in study.manifest['tables']: study.verify(table)\n"
+        "    print(time.perf_counter() - began)"
+    )
+    first, second = map(float, timed([sys.executable, "-c", script, study.path]).output.split())
+    share = f"{(first - second) / training_seconds:.1%} of that training"
+    return Measurement("verifying all of the larger study's tables and genotypes", first - second, note=share)
 
 
 def compare(folder: Path, variants: int, bootstraps: int) -> Measurement:

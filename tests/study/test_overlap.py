@@ -3,10 +3,12 @@
 from contextlib import suppress
 from functools import cache
 from itertools import count
+from unittest.mock import patch
 
 import pytest
 
 import prsight
+from prsight.study import results
 from small_lab import copied, holdings
 
 SLOW = [
@@ -41,7 +43,9 @@ def overlapped(slow, quick, path, step):
 
     def progress(fraction, message):
         if next(steps) == step:
-            quick_succeeded.append(succeeds(quick, path))
+            # As in a process of its own, it does not wait for a result that this one is computing.
+            with patch.object(results, "_computing", {}):
+                quick_succeeded.append(succeeds(quick, path))
 
     slow_succeeded = succeeds(slow, path, progress)
     return (slow_succeeded, *quick_succeeded) if quick_succeeded else None
