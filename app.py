@@ -17,5 +17,5 @@ app = st.App(
     routes=server.ROUTES,
     middleware=server.MIDDLEWARE,
     lifespan=server.lifespan,
-    on_script_error=server.explain_read_only_home,
+    on_script_error=server.explain_error,
 )

@@ -32,12 +32,12 @@ class Superseded(StudyError):
 
 
 class WouldLoseData(StudyError):
-    """Going on would replace a `part` of the study, which `loss` describes."""
+    """Going on would replace `parts` of the study, which `loss` describes."""
 
-    def __init__(self, loss: str, part: str) -> None:
-        super().__init__(f"{loss} To replace it, add --replace.")
+    def __init__(self, loss: str, parts: list[str]) -> None:
+        super().__init__(f"{loss} To go ahead, add --replace.")
         self.loss = loss
-        self.part = part
+        self.parts = parts
 
 
 class NotApplicable(PRSightError):

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +31,7 @@ class Job:
     state: str = "running"
     fraction: float = 0.0
     message: str = "Starting"
-    asks_for: str = ""  # the part of the study whose replacement needs the user's word
+    asks_for: list[str] = field(default_factory=list)  # the parts that would be replaced, if the user agrees
     pid: int = 0
     started: float = 0.0  # the process's own start time, which tells it from a later one with its PID
 
@@ -119,7 +119,7 @@ def _run(study: Path, job_id: str) -> None:
         with prsight.workers(scheduler=os.environ.get("PRSIGHT_SCHEDULER")):
             getattr(prsight, job.verb)(study, **job.params, progress=progress)
     except WouldLoseData as error:
-        _write(study, replace(job, state="failed", message=error.loss, asks_for=error.part))
+        _write(study, replace(job, state="failed", message=error.loss, asks_for=error.parts))
     except PRSightError as error:
         _write(study, replace(job, state="failed", message=str(error)))
     except Exception as error:

@@ -4,9 +4,11 @@ import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import compress
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from prsight.analyses.builders import in_gwas_of, roles_in
@@ -14,7 +16,7 @@ from prsight.analyses.inventory import remove_runs
 from prsight.analyses.selection import people_by_id
 from prsight.errors import InputError
 from prsight.importing.sheets import remove_table
-from prsight.importing.withdrawal import drop_withdrawn, id_forms, is_withdrawn, record_withdrawal
+from prsight.importing.withdrawal import drop_withdrawn, id_forms, is_barred, record_withdrawal
 from prsight.intake import link_and_score
 from prsight.labels import listed
 from prsight.progress import Progress, part, silent
@@ -26,28 +28,39 @@ from prsight.study.runs import runs_of
 from prsight.study.store import Study, StudyLike, as_study
 
 People = str | PathLike[str] | Sequence[str]  # a file with an ID a line, or the IDs
+_SAME_GENOTYPES = 0.354  # KING's kinship for duplicates and identical twins
 
 
 @dataclass(frozen=True)
 class Withdrawal:
     """What withdrawing some IDs would do."""
 
-    people: tuple[set[str], ...]  # each one's IDs, as typed and as the study has them
-    found: int
+    people: tuple[set[str], ...]  # each one's IDs, as the study has them or else as typed
+    found: tuple[str, ...]
     already: int
     strangers: tuple[str, ...]
+    copies: tuple[str, ...]  # others with the same genotypes as one of them
     built: tuple[str, ...]  # the scores that they helped to build
 
     @property
     def remarks(self) -> list[str]:
         built = (
-            f"They helped to build {listed(self.built)}, whose weights stay; train again to be rid of that."
+            f"They helped to build {listed(self.built)}. What was fitted stays, unless a model holds its "
+            "people; train again to be rid of it."
         )
-        strangers = f"Not in the study, and kept out of later imports: {', '.join(self.strangers[:10])}"
+        named = {
+            "They are": self.found,
+            "Not in the study, and kept out of later imports": self.strangers,
+            "These have the same genotypes as one of them, and stay": self.copies,
+        }
         return [
+            *(
+                f"{words}: {', '.join(ids[:20])}{' and others' * (len(ids) > 20)}."
+                for words, ids in named.items()
+                if ids
+            ),
             *([built if self.built else "They helped to build no score."] if self.found else []),
             *([f"Already withdrawn: {self.already:,}."] if self.already else []),
-            *([f"{strangers}{' and others' * (len(self.strangers) > 10)}."] if self.strangers else []),
         ]
 
 
@@ -83,37 +96,54 @@ def remove(
     return draft.study
 
 
-def plan_withdrawal(study: Study, participants: People) -> Withdrawal:
+def plan_withdrawal(study: Study, participants: People | pd.DataFrame) -> Withdrawal:
+    """A frame is that of `read_members`."""
     if isinstance(participants, str | PathLike):
-        participants = list(read_members(Path(participants).expanduser())["id"])
-    typed = pd.Series(
-        list(dict.fromkeys(filter(None, (str(name).strip() for name in participants)))), dtype=object
-    )
-    if typed.empty:
+        participants = read_members(Path(participants).expanduser())
+    if not isinstance(participants, pd.DataFrame):
+        participants = pd.DataFrame({"id": [str(name).strip() for name in participants]}, dtype=object)
+    typed = participants.reindex(columns=["id", "family"]).astype(object).fillna("").drop_duplicates()
+    if (typed := typed[typed["id"] != ""]).empty:
         raise InputError("The list of participants is empty.")
-    forms, already = id_forms(study, list(typed)), is_withdrawn(study, typed)
-    found = {frozenset(ids) for ids in forms.values() if ids}
-    if not (found or already.any()):
-        example = study.participants["participant_id"].iloc[0]
+    forms, everyone = id_forms(study, typed), people_by_id(study).index
+    if not any(forms):
         raise InputError(
-            f'None of these IDs is in the study: the list has "{typed[0]}" where it has "{example}".'
+            f'None of these IDs is in the study: the list has "{typed["id"].iloc[0]}" '
+            f'where it has "{everyone[0]}".'
         )
-    leaves = people_by_id(study).index.isin([name for ids in found for name in ids])
+    known = list(dict.fromkeys(frozenset(ids) for ids in forms if ids))
+    is_new = ~is_barred(study, pd.Series([min(ids) for ids in known]))
+    found = [min(ids, key=lambda name: (name not in everyone, name)) for ids in compress(known, is_new)]
+    strangers = [name for name, ids in zip(typed["id"], forms, strict=True) if not ids]
+    people = (*map(set, known), *({name} for name in strangers))
+    built = _built_by(study, everyone.isin(found))
+    return Withdrawal(
+        people, tuple(found), int((~is_new).sum()), tuple(strangers), _copies_of(study, found), built
+    )
+
+
+def _built_by(study: Study, people: np.ndarray) -> tuple[str, ...]:
     built: list[str] = []
     for run in runs_of(study):
         builds = in_gwas_of(study, run.gwas_sources)
         if "roles" in run.files:
             builds = builds | roles_in(study, run)["split"].isin(["training", "validation"])
-        built += run.scores if (builds & leaves).any() else ()
-    strangers = tuple(name for name in typed[~already] if not forms[name])
-    people = tuple({name, *forms[name]} for name in typed)
-    return Withdrawal(people, len(found), int(already.sum()), strangers, tuple(dict.fromkeys(built)))
+        built += run.scores if (builds & people).any() else ()
+    return tuple(dict.fromkeys(built))
+
+
+def _copies_of(study: Study, people: list[str]) -> tuple[str, ...]:
+    pairs = study.table("kin").query(f"strength > {_SAME_GENOTYPES}")[["id1", "id2"]]
+    linked = set(pairs[pairs.isin(people).any(axis=1)].to_numpy().ravel())
+    return tuple(sorted(linked.intersection(people_by_id(study).index).difference(people)))
 
 
 def leftovers(study: Study) -> list[str]:
     """What a withdrawal cannot answer for."""
     files = unaccounted_files(study.path, study.manifest)
-    return [f"The study does not know {listed(files)}, and has left it as it is."] if files else []
+    unknown = [f"The study does not know {listed(files)}, and has left it as it is."] * bool(files)
+    busy = "Another command may hold their data until it ends. If it is killed, run `prsight check`."
+    return unknown + [busy] * any(study.path.glob("scratch/*.lock"))
 
 
 def _withdraw(draft: Draft, withdrawal: Withdrawal, progress: Progress) -> None:

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
-from noise_cohorts import QUICK, Noise, judged
 
 import prsight
+from noise_cohorts import QUICK, Noise, judged
 from prsight.analyses.training.results import trained_run
 from prsight.genetics.families import families, parted_pairs
 

@@ -154,3 +154,48 @@ def test_a_full_disk_gets_a_message_and_leaves_no_file(path, tmp_path, words):
         )
     assert done.returncode == 2 and "Cannot write" in done.stderr and "Traceback" not in done.stderr
     assert [file.name for file in out.iterdir()] == ["redirected"] * ("--out" in words)
+
+
+@pytest.mark.parametrize("table", ["weights", "match_log"])
+def test_nor_does_it_block_an_import_or_a_withdrawal(lab, path, table):
+    zero_the_middle(path / prsight.Study.open(path).manifest["runs"]["weights/panel"]["files"][table])
+    prsight.import_study(path, phenotypes=lab.folder / "ldl.csv")
+    prsight.remove(path, table="hdl.csv")
+    assert len(prsight.remove(path, participants=["p00001"]).participants) == 239
+
+
+def test_a_damaged_record_of_builders_never_lets_them_judge(lab, path, tmp_path):
+    study = prsight.Study.open(path)
+    lines = prsight.scoring_file(study, prsight.Selection("PRS_A")).splitlines(keepends=True)
+    (bare := tmp_path / "bare.txt").write_text("".join(line for line in lines if not line.startswith("#")))
+    for entry in study.manifest["builders"].values():
+        zero_the_middle(path / entry["signature"])
+    with pytest.raises(Damaged, match="who built"):
+        prsight.score(path, bare, name="own")
+
+
+def test_mended_genotypes_mark_no_run_after_withdrawals(lab, path):
+    for name in lab.ids[:2]:
+        prsight.remove(path, participants=[name])
+    prsight.train(path, **TRAINING)
+    zero_the_middle(file_of(path, "genotypes"))
+    assert prsight.list(lab.imported(path)).set_index("name")["status"]["train"] == "current"
+
+
+def test_pages_say_what_is_damaged_and_the_one_that_mends_opens(path, tmp_path, browser):
+    from dashboard import exceptions, new_tab, press, serving, visit
+
+    with serving(path, home=tmp_path / "home") as server:
+        tab = new_tab(browser)
+        for table, page in (
+            ("variants", "quality?view=variants"),
+            ("visits", "odds"),
+            ("participants", "build"),
+        ):
+            zero_the_middle(file_of(path, table))
+            visit(tab, server.link(page))
+            tab.get_by_text("is missing or damaged").first.wait_for()
+            assert not exceptions(tab)
+        visit(tab, server.link("data?view=check"))
+        press(tab, "Check the study")
+        tab.get_by_text("Damaged: 3.").wait_for()

@@ -114,10 +114,10 @@ def test_a_killed_import_leaves_the_study_whole_and_can_be_run_again(tmp_path, s
 
 def test_a_table_of_people_joins_the_visits_and_never_replaces_them(tmp_path, study):
     visits = study.table("visits")
-    typed = write(tmp_path, "schooling.csv", "id,education\n007,12\n")
+    typed = write(tmp_path, "deaths.csv", "id,death_age\n007,72\n")
     after = prsight.import_study(study.path, phenotypes=typed, replace=True)
     assert after.table("visits").equals(visits)
-    assert after.participants.set_index("participant_id")["education"]["007"] == 12
+    assert after.participants.set_index("participant_id")["death_age"]["007"] == 72
 
 
 def test_real_people_never_enter_a_simulated_study(tmp_path, files):

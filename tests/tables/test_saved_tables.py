@@ -90,7 +90,7 @@ def test_encodings_plain_and_gzipped(tmp_path, check, encoding):
 def test_parquet_and_excel(tmp_path, check):
     visits_frame().to_parquet(tmp_path / "visits.parquet")
     check(tmp_path / "visits.parquet")
-    with pd.ExcelWriter(tmp_path / "visits.xlsx") as workbook:
+    with pd.ExcelWriter(tmp_path / "visits.xlsx", engine="openpyxl") as workbook:
         pd.DataFrame({"About": ["Read me first"]}).to_excel(workbook, sheet_name="Notes", index=False)
         visits_frame().to_excel(workbook, sheet_name="Data", index=False, startrow=3, startcol=1)
         workbook.sheets["Data"]["B1"] = "Memory clinic"
@@ -106,7 +106,7 @@ def test_numbers_typed_as_text_in_a_european_workbook(tmp_path):
 
 
 def test_two_sheets_of_data_need_a_choice(tmp_path, check):
-    with pd.ExcelWriter(tmp_path / "visits.xlsx") as workbook:
+    with pd.ExcelWriter(tmp_path / "visits.xlsx", engine="openpyxl") as workbook:
         visits_frame().head(2).to_excel(workbook, sheet_name="Old", index=False)
         visits_frame().to_excel(workbook, sheet_name="New", index=False)
     with pytest.raises(InputError, match="several sheets of data: Old, New"):

@@ -47,7 +47,7 @@ def test_a_newer_download_names_what_it_would_replace_and_replaces_only_that(tmp
     with pytest.raises(WouldLoseData, match=r"in UWNPSYCHSUM\.csv") as refusal:
         prsight.import_study(study.path, phenotypes=newer)
     assert prsight.Study.open(study.path) == study
-    after = prsight.import_study(study.path, phenotypes=newer, replace=[refusal.value.part])
+    after = prsight.import_study(study.path, phenotypes=newer, replace=refusal.value.parts)
     assert set(after.measures) == set(prsight.Study.open(study.path).measures) > {"wmh", "faq"}
     assert after.table("visits")["adni_mem"].min() == -2.5
 
@@ -106,3 +106,25 @@ def test_tables_withdrawal_and_check_in_a_browser(tmp_path, paths, browser):
         press(tab, "Check the study")
         tab.get_by_text("Damaged: none.").wait_for()
         assert not exceptions(tab)
+
+
+def cohort(tmp_path, name, ids, value=1, visit="bl"):
+    rows = "".join(f"{each},{visit},{70 + (visit != 'bl')},{value}\n" for each in ids)
+    return write(tmp_path, name, f"participant_id,visit,age,hdl\n{rows}")
+
+
+def test_replace_takes_only_what_the_refusal_named(tmp_path):
+    others = [cohort(tmp_path, "north.csv", "abc"), cohort(tmp_path, "later.csv", "xyz", visit="m12")]
+    calls = write_bed(tmp_path, list("abcxyz"))
+    path = tmp_path / "study"
+    prsight.import_study(path, phenotypes=[*others, cohort(tmp_path, "south.csv", "xyz")], genotypes=calls)
+    corrected = {
+        "phenotypes": cohort(tmp_path, "south.csv", "xyz", 2),
+        "genotypes": write_bed(tmp_path, list("abxyz")),
+    }
+    with pytest.raises(WouldLoseData) as refusal:
+        prsight.import_study(path, **corrected)
+    assert refusal.value.parts == ["south.csv", "genotypes"]
+    assert len(prsight.import_study(path, **corrected, replace=True).table("visits")) == 9
+    further = cohort(tmp_path, "latest.csv", "abc", visit="m12")
+    assert len(prsight.import_study(path, phenotypes=further, replace=True).table("visits")) == 12

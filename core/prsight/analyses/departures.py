@@ -5,7 +5,10 @@ from dataclasses import replace
 
 import pandas as pd
 
+from prsight.analyses.builders import merged_roles, roles_in
+from prsight.analyses.selection import people_by_id
 from prsight.errors import Damaged
+from prsight.study.columns import DEPARTED
 from prsight.study.draft import Draft
 from prsight.study.records import Run
 from prsight.study.runs import run_file, runs_of
@@ -21,10 +24,22 @@ def roles_after(draft: Draft, study: Study, roles: pd.DataFrame) -> pd.DataFrame
     if (is_hidden := is_pseudonym(ids)).any():
         ids = ids.map(dict(zip(pseudonyms(salt_of(draft), people), people, strict=True))).fillna(ids)
     has_left = ~ids.isin(people) & ~is_hidden
-    if (has_built := has_left & roles["split"].isin(["training", "validation"])).any():
+    if (has_built := has_left & (roles["split"] != "test")).any():
         ids = ids.mask(has_built, pd.Series(pseudonyms(salt_of(draft), ids[has_built]), ids.index[has_built]))
     roles = roles.assign(participant_id=ids)[~has_left | has_built]
     return roles.sort_values("participant_id", ignore_index=True)
+
+
+def with_relatives_named(before: Study, study: Study, run: Run, roles: pd.DataFrame) -> pd.DataFrame:
+    """Someone is known for a relative through a builder, and must stay one after that builder has left."""
+    with suppress(Damaged):  # This import may be mending who they were.
+        split = roles_in(before, run)["split"]
+        if not split.index[split.isin(["training", "validation"])].isin(people_by_id(study).index).all():
+            relatives = pd.DataFrame(
+                {"participant_id": split.index[split == "relative"], "split": "relative"}
+            )
+            return merged_roles([roles, relatives.reindex(columns=roles.columns, fill_value=False)])
+    return roles
 
 
 def forget_departed(draft: Draft, *, is_withdrawal: bool) -> None:
@@ -52,4 +67,6 @@ def _without_departed(draft: Draft, study: Study, run: Run, is_withdrawal: bool)
         roles = pd.read_parquet(run_file(study, run, "roles"))
         if (roles["fitted"] & ~roles["participant_id"].isin(people)).any():
             del files["predictors"]
-    return replace(run, files=files)
+    # Values can be computed again for whoever comes back; a model and results cannot.
+    is_lessened = any(files.get(table) != run.files.get(table) for table in ("people", "predictors"))
+    return replace(run, files=files, inputs={**run.inputs, **({DEPARTED: "yes"} if is_lessened else {})})

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from prsight.analyses.builders import merged_roles
-from prsight.analyses.departures import forget_departed, roles_after
+from prsight.analyses.departures import forget_departed, roles_after, with_relatives_named
 from prsight.analyses.scoring.apply import bundled_run
 from prsight.analyses.scoring.overlap import carried_roles
 from prsight.errors import Damaged
@@ -62,6 +62,8 @@ def _follow_builders(draft: Draft, study: Study, is_withdrawal: bool) -> None:
     for file in {*(run.files["roles"] for run in runs), *(entry["roles"] for entry in remembered.values())}:
         if is_intact(study.path / file):
             roles = pd.read_parquet(study.path / file)
+            for run in [run for run in runs if run.files["roles"] == file][:1]:
+                roles = with_relatives_named(draft.base, study, run, roles)
             with suppress(Damaged):  # The genotypes that this import mends cannot be compared.
                 carried = carried_roles(draft.base, roles, study)
                 if (carried["participant_id"] != carried["source_id"]).any():

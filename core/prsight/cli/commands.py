@@ -142,7 +142,7 @@ def _withdraw(study: Path, **options: Any) -> None:
 
     plan = plan_withdrawal(prsight.Study.open(study), options["participants"])
     after = prsight.remove(study, **options, progress=_Progress())
-    _say(f"People withdrawn: {plan.found:,}.", *plan.remarks, *leftovers(after))
+    _say(f"People withdrawn: {len(plan.found):,}.", *plan.remarks, *leftovers(after))
 
 
 def _remove_runs(study: Path, **options: Any) -> None:

@@ -1,6 +1,7 @@
-"""An import loses nothing without the user's word."""
+"""An import loses nothing without the user's word, and names all that it would lose at once."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from prsight.errors import WouldLoseData
 
@@ -8,6 +9,14 @@ from prsight.errors import WouldLoseData
 Consent = bool | Sequence[str]
 
 
-def require_consent(replace: Consent, part: str, what_would_go: str) -> None:
-    if not (replace is True or (replace and part in replace)):
-        raise WouldLoseData(what_would_go, part)
+@dataclass
+class Losses:
+    agreed: Consent
+    found: dict[str, str] = field(default_factory=dict)  # by part, in a sentence
+
+    def add(self, part: str, what_would_go: str) -> None:
+        self.found[part] = what_would_go
+
+    def require_consent(self, *consequences: str) -> None:
+        if self.agreed is not True and self.found.keys() - set(self.agreed or ()):
+            raise WouldLoseData(" ".join([*self.found.values(), *consequences]), list(self.found))

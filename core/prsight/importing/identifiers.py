@@ -74,6 +74,12 @@ def _rules(free: set[str], adni: bool) -> Iterator[tuple[str, Callable[[str, str
     yield FID_IID, with_prefix
 
 
+def spellings(name: str, family: str | None, *, adni: bool) -> set[str]:
+    """The participant IDs that the rules could match this one with, as far as it alone tells."""
+    others = (roster_id(name) if adni else None, family and f"{family}_{name}", without_family(name))
+    return {name, f"0_{name}", f"{name}_{name}", *filter(None, others)}
+
+
 def without_family(name: str) -> str | None:
     """The IID of `0_HG00096`, `7_7` or `a_1_a_1`."""
     half = len(name) // 2

@@ -13,6 +13,7 @@ from prsight.study.draft import Draft
 from prsight.study.genotypes import read_dosages
 from prsight.study.people import among_participants
 from prsight.study.store import Study
+from prsight.study.withdrawn import is_pseudonym
 
 _KINSHIP_WITH_ONESELF = 0.5
 _COMPARED_VARIANTS = 200
@@ -62,7 +63,7 @@ def cut_notes(people: pd.DataFrame, kin: pd.DataFrame) -> list[str]:
 def _listed_people(study: Study, people: list[str], pairs: pd.DataFrame, samples: pd.Series) -> pd.Series:
     ids = list(pd.unique(pairs[["id1", "id2"]].to_numpy().ravel()))
     matches = match_ids(people, ids, adni=bool(study.facts.get("phenotypes", {}).get("adni")))
-    if ids and not matches.count and not samples.index.isin(ids).any():
+    if ids and not (matches.count or samples.index.isin(ids).any() or is_pseudonym(pd.Series(ids)).any()):
         raise InputError(
             f'No ID in the kinship table is a participant: it has "{ids[0]}" where the study has '
             f'"{people[0]}".'

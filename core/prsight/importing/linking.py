@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from prsight.errors import StudyError
 from prsight.importing import participants
 from prsight.importing.identifiers import Matches, match_ids, mismatch_hint, no_match, unmatched_rows
 from prsight.importing.kin import cut_notes, kin_of
@@ -13,6 +14,7 @@ from prsight.schema import NO_SAMPLE, NO_VISITS
 from prsight.study.columns import column_digests
 from prsight.study.draft import Draft
 from prsight.study.store import Study
+from prsight.study.withdrawn import is_pseudonym, withdrawn_people
 
 GENOTYPES = "genotypes"
 NOT_IN_STUDY = "not in the study"
@@ -25,7 +27,10 @@ def link_parts(draft: Draft) -> None:
     roster.people += list(reported.index)
     samples = _linked_samples(study, roster)
     supplied = roster.translate(_table(study, "supplied", "source", "id"))
-    members = roster.translate(_table(study, "listed_members", "source", "id", "score"), may_join=False)
+    listed = _table(study, "listed_members", "source", "id", "score")
+    members = roster.translate(listed[~is_pseudonym(listed["id"])], may_join=False)
+    if not roster.people:
+        raise StudyError("Nobody would be left in the study. Delete its folder instead.")
     visits = pd.DataFrame()
     if study.has("visits"):
         visits = study.table("visits")
@@ -63,6 +68,9 @@ class _Roster:
         self.people: list[str] = []
         self.unmatched = [_table(study, "unmatched_rows", "id", "source", "reason")]
         self.accounts: list[dict[str, Any]] = []
+        # A file that matched once may have lost its last match to a withdrawal.
+        earlier = study.facts["linkage"]["sources"] if withdrawn_people(study) else []
+        self.thinned = {source["name"] for source in earlier} - {GENOTYPES}
 
     def match(
         self,
@@ -73,7 +81,7 @@ class _Roster:
         may_join: bool = True,
     ) -> list[str | None]:
         matches = match_ids(self.people, ids, families, adni=self.is_adni)
-        if self.people and not matches.count:
+        if self.people and not matches.count and source not in self.thinned:
             raise no_match(source, ids, self.people)
         reason = (NO_VISITS if self.is_closed else None) if may_join else NOT_IN_STUDY
         self._record(source, ids, matches, reason)

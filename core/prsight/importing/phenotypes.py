@@ -121,7 +121,7 @@ def _attach(sheet: Sheet, people: Sequence[str]) -> pd.DataFrame:
     """Put a table of people on the visits' IDs, and list those of its IDs that have no visits."""
     ids = list(sheet.fields["participant_id"].unique())
     matches = match_ids(people, ids)
-    if not matches.count:
+    if not (matches.count or "withdrawn" in sheet.left_out):
         raise no_match(sheet.name, ids, people)
     sheet.fields["participant_id"] = sheet.fields["participant_id"].map(
         dict(zip(ids, matches.participant_id, strict=True))

@@ -1,12 +1,13 @@
 """Each phenotype table is kept as it was read, so that they can be added, replaced and removed singly."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import pandas as pd
 
 from prsight.errors import InputError, StudyError
-from prsight.importing.consent import Consent, require_consent
+from prsight.importing.consent import Losses
 from prsight.importing.phenotypes import Phenotypes, join_sheets
 from prsight.importing.withdrawal import is_withdrawn
 from prsight.labels import listed
@@ -37,28 +38,25 @@ def table_contents(study: Study) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["table", "rows", "columns"])
 
 
-def add_tables(draft: Draft, sheets: Sequence[Sheet], digests: Sequence[str], replace: Consent) -> None:
-    """A table takes the place of one of its name, or of one with much the same columns and people."""
+def add_tables(draft: Draft, sheets: Sequence[Sheet], digests: Sequence[str], losses: Losses) -> None:
     new = [_entry(sheet, digest) for sheet, digest in zip(sheets, digests, strict=True)]
-    kept, notes = [], []
-    for old in table_entries(draft.base):
-        if any(_is_same(old, entry) for entry in new):
-            continue
-        rivals = [sheet.name for sheet in sheets if _would_replace(draft.base, sheet, old, replace)]
-        if not rivals:
-            kept.append(old)
-            continue
-        require_consent(
-            replace,
-            old["name"],
-            f"The study already has other phenotypes in {old['name']}, which {listed(rivals)} would replace. "
-            "To keep both, name both.",
-        )
-        notes += [f"No longer in the study: {old['name']}."] * (old["name"] not in rivals)
+    kept, replaced = _kept_and_replaced(draft.base, sheets, new)
+    notes = []
+    for name, successor in replaced.items():
+        if name == successor:
+            losses.add(
+                name, f"The study already has other phenotypes in {name}, which this file would replace."
+            )
+        else:
+            losses.add(
+                name,
+                f"The study already has other phenotypes in {name}, for the same people and visits. "
+                f"{successor} would replace it; to keep both, import them together.",
+            )
+            notes.append(f"No longer in the study: {name}.")
     for sheet, entry in zip(sheets, new, strict=True):
-        sheet.leave_out(
-            is_withdrawn(draft.preview(), sheet.fields["participant_id"], sheet.is_adni), "withdrawn"
-        )
+        ids = sheet.fields["participant_id"]
+        sheet.leave_out(is_withdrawn(draft.preview(), ids, is_adni=sheet.is_adni), "withdrawn")
         entry |= {
             "left_out": dict(sheet.left_out),
             "table": SHEET_PREFIX + digest_of(sheet.name, entry["digest"]),
@@ -69,14 +67,8 @@ def add_tables(draft: Draft, sheets: Sequence[Sheet], digests: Sequence[str], re
 
 def joined_with(study: Study, sheets: Sequence[Sheet]) -> Phenotypes:
     """What the study's tables would come to with these. Nothing is stored."""
-    new = [_entry(sheet, "") for sheet in sheets]
-    kept = [
-        _stored(study, old)
-        for old in study.facts.get("sheets", [])
-        if not any(_is_same(old, entry) for entry in new)
-        and not any(_would_replace(study, sheet, old, False) for sheet in sheets)
-    ]
-    return join_sheets([*kept, *sheets])
+    kept = _kept_and_replaced(study, sheets, [_entry(sheet, "") for sheet in sheets])[0]
+    return join_sheets([*(_stored(study, old) for old in kept if "table" in old), *sheets])
 
 
 def remove_table(draft: Draft, name: str) -> None:
@@ -164,14 +156,39 @@ def _is_same(old: Entry, new: Entry) -> bool:
     return bool(old[key] == new[key])
 
 
-def _would_replace(study: Study, sheet: Sheet, old: Entry, replace: Consent) -> bool:
-    if sheet.name == old["name"]:
-        return True
+def _kept_and_replaced(
+    study: Study, sheets: Sequence[Sheet], new: list[Entry]
+) -> tuple[list[Entry], dict[str, str]]:
+    """A table takes the place of the one of its name or, under a new name, of an earlier download of it."""
+    entries = table_entries(study)
+    names = {old["name"] for old in entries}
+    renamed = [
+        sheet
+        for sheet, entry in zip(sheets, new, strict=True)
+        if sheet.name not in names and not any(_is_same(old, entry) for old in entries)
+    ]
+    kept, replaced = [], {}
+    for old in entries:
+        if any(_is_same(old, entry) for entry in new):
+            continue
+        same_name = (sheet for sheet in sheets if sheet.name == old["name"])
+        newer = (sheet for sheet in renamed if _is_newer_download(study, sheet, old))
+        if successor := next(chain(same_name, newer), None):
+            replaced[old["name"]] = successor.name
+        else:
+            kept.append(old)
+    return kept, replaced
+
+
+def _is_newer_download(study: Study, sheet: Sheet, old: Entry) -> bool:
+    """Much the same columns, and most of its rows again. Other people or visits are a further table."""
     ours, theirs = (set(roles.values()) - _PLACING for roles in (sheet.roles, old["roles"]))
     if 2 * len(ours & theirs) < len(ours | theirs):
         return False
-    if replace is True:
-        return True
-    # The same columns in other people are a further cohort.
-    people = pd.read_parquet(study.file(old.get("table", "participants")), columns=["participant_id"])
-    return bool(people["participant_id"].drop_duplicates().isin(sheet.fields["participant_id"]).mean() > 0.5)
+    rows = pd.read_parquet(study.file(old.get("table", "participants")))
+    key = [
+        "participant_id",
+        *[name for name in ("visit", "age") if name in rows and name in sheet.fields][:1],
+    ]
+    before, now = (pd.MultiIndex.from_frame(frame[key].round(1)) for frame in (rows, sheet.fields))
+    return bool(len(before)) and bool(before.isin(now).mean() > 0.5)

@@ -8,7 +8,7 @@ from typing import Any
 from prsight.errors import Damaged, InputError, StudyError
 from prsight.genetics.published import BUNDLED
 from prsight.importing import withdrawal
-from prsight.importing.consent import Consent, require_consent
+from prsight.importing.consent import Consent, Losses
 from prsight.importing.kin import import_relatives
 from prsight.importing.phenotypes import read_phenotypes, resolve_markers
 from prsight.importing.sheets import add_tables
@@ -19,7 +19,7 @@ from prsight.readers.column_map import ColumnMap, read_map
 from prsight.schema import Marker
 from prsight.study.draft import Draft
 from prsight.study.files import file_digest
-from prsight.study.records import LASSO
+from prsight.study.records import COMMANDS, COMPARE, LASSO
 from prsight.study.runs import runs_of
 from prsight.study.store import Study
 
@@ -46,33 +46,40 @@ def stage_import(
     _check_kind(draft.base, simulated, adds_data=bool(tables or calls or ready_made))
     if not calls and build and draft.base.build not in (None, build):
         raise InputError("--build describes genotypes. Give it together with --genotypes.")
+    losses = Losses(replace)
     # The small files go first, so that a slip in one does not cost a pass over the genotypes.
-    score_columns = import_scores(draft, ready_made, column_map, replace=replace) if ready_made else []
+    score_columns = import_scores(draft, ready_made, column_map, losses) if ready_made else []
     if tables:
         read = read_phenotypes(tables, column_map, part(progress, 0, 0.15 if calls else 0.8), score_columns)
         for sheet in read if readmit else ():
-            withdrawal.readmit(draft, sheet.fields["participant_id"], sheet.is_adni)
+            withdrawal.readmit(draft, sheet.fields["participant_id"], is_adni=sheet.is_adni)
         progress(0.15 if calls else 0.8, "Joining visits")
-        add_tables(draft, read, [file_digest(path) for path in tables], replace)
+        add_tables(draft, read, [file_digest(path) for path in tables], losses)
     markers = (
         resolve_markers(column_map.markers, draft.preview().measures, column_map)
         if column_map.markers
         else None
     )
-    _check_markers(draft, markers, replace)
+    _check_markers(draft, markers, losses)
+    is_same = bool(calls) and _has_these_genotypes(draft.base, calls, build, kinship, losses)
+    has_results = bool(runs_of(draft.base, *(method for method in COMMANDS if COMMANDS[method] == COMPARE)))
+    losses.require_consent(
+        *["Anyone who then leaves the study is taken out of its ML results for good."] * has_results
+    )
     if calls:
-        _stage_genotypes(draft, calls, build, kinship, replace, readmit, part(progress, 0.15, 0.85))
+        _stage_genotypes(draft, calls, build, kinship, is_same, readmit, part(progress, 0.15, 0.85))
     elif kinship:
         import_relatives(draft, _path(kinship), replace=replace is True)
     if gwas_members:
         import_members(draft, _path(gwas_members), _outside_scores(draft.preview()), replace=replace is True)
     if readmit:
-        withdrawal.readmit(draft, withdrawal.imported_ids(draft.preview()))
+        withdrawal.readmit_imported(draft)
     withdrawal.drop_withdrawn(draft, part(progress, 0.85, 0.9))
 
     progress(0.9, "Matching IDs")
     draft.settle()
-    if _check_markers(draft, markers, replace):  # Again, as a run may have used the old ones meanwhile.
+    if _check_markers(draft, markers, losses):  # Again, as a run may have used the old ones meanwhile.
+        losses.require_consent()
         draft.set_facts(markers=markers)
     single = {"map": map, "kinship": kinship, "gwas_members": gwas_members}
     others = {kind: _paths(file or ()) for kind, file in single.items()}
@@ -99,13 +106,35 @@ def _check_kind(study: Study, simulated: dict[str, Any] | None, *, adds_data: bo
         raise StudyError(f"{study.path} holds a real study. Choose another folder for the simulated one.")
 
 
-def _check_markers(draft: Draft, markers: list[Marker] | None, replace: Consent) -> bool:
+def _check_markers(draft: Draft, markers: list[Marker] | None, losses: Losses) -> bool:
     """Whether they are new."""
     if markers is None or set(markers) == set(draft.preview().markers):
         return False
     if "markers" in draft.base.facts or runs_of(draft.base, LASSO):
-        require_consent(replace, "markers", "The study already has other markers.")
+        losses.add("markers", "The study already has other markers.")
     return True
+
+
+def _has_these_genotypes(
+    study: Study, paths: list[Path], build: str | None, kinship: File | None, losses: Losses
+) -> bool:
+    from prsight.importing.genotypes import genotype_sources
+
+    if not study.has("genotypes") or losses.agreed is True:
+        return False
+    sources = study.facts["genotypes"]["sources"]
+    pedigrees = [source["sha256"] for source in study.facts["sources"] if source["part"] == "kinship"]
+    is_same = (
+        {source["sha256"] for source in sources} == {source["sha256"] for source in genotype_sources(paths)}
+        and (build is None or build.casefold() == str(study.build).casefold())
+        and (kinship is None or file_digest(_path(kinship)) in pedigrees)
+    )
+    if not is_same:
+        names = listed([source["name"] for source in sources][:6])
+        losses.add(
+            "genotypes", f"The study already has other genotypes (or another build or kinship), from {names}."
+        )
+    return is_same
 
 
 def _stage_genotypes(
@@ -113,34 +142,20 @@ def _stage_genotypes(
     paths: list[Path],
     build: str | None,
     kinship: File | None,
-    replace: Consent,
+    is_same: bool,
     readmit: bool,
     progress: Progress,
 ) -> None:
-    from prsight.importing.genotypes import genotype_sources, import_genotypes
+    from prsight.importing.genotypes import import_genotypes
     from prsight.readers.relatives import read_relatives
 
-    relatives = read_relatives(_path(kinship)) if kinship else None
-    before = draft.base
-    if before.has("genotypes") and replace is not True:
-        facts = before.facts["genotypes"]
-        pedigrees = [source["sha256"] for source in before.facts["sources"] if source["part"] == "kinship"]
-        is_same = (
-            {source["sha256"] for source in facts["sources"]}
-            == {source["sha256"] for source in genotype_sources(paths)}
-            and (build is None or build.casefold() == str(before.build).casefold())
-            and (kinship is None or file_digest(_path(kinship)) in pedigrees)
-        )
-        if not is_same:
-            names = listed([source["name"] for source in facts["sources"]][:6])
-            loss = f"The study already has other genotypes (or another build or kinship), from {names}."
-            require_consent(replace, "genotypes", loss)
-        elif not (readmit or _has_damaged_genotypes(before)):
+    if is_same:
+        if not (readmit or _has_damaged_genotypes(draft.base)):
             return
-        elif kinship is None and facts["relatives"] == "supplied":
+        if kinship is None and draft.base.facts["genotypes"]["relatives"] == "supplied":
             raise InputError("These genotypes came with a table of relatives. Give it again, with --kinship.")
-        else:
-            build = before.build
+        build = draft.base.build
+    relatives = read_relatives(_path(kinship)) if kinship else None
     import_genotypes(draft, paths, build=build, kinship=relatives, progress=progress)
     draft.set_facts(
         sources=[old for old in draft.preview().facts.get("sources", []) if old["part"] != "kinship"]
@@ -166,13 +181,15 @@ def _outside_scores(study: Study) -> list[str]:
 
 
 def _stage_sources(draft: Draft, parts: dict[str, list[Path]]) -> None:
-    """Scores add up over imports; the other parts are replaced whole."""
+    """Scores and lists of members add up over imports; the other parts are replaced whole."""
     sources = draft.preview().facts.get("sources", [])
     for kind, paths in parts.items():
         given = [{"part": kind, "name": path.name, "sha256": file_digest(path)} for path in paths]
         names = {path.name for path in paths}
         outdated = [
-            old for old in sources if old["part"] == kind and (kind != "scores" or old["name"] in names)
+            old
+            for old in sources
+            if old["part"] == kind and (kind not in ("scores", "gwas_members") or old["name"] in names)
         ]
         sources = [old for old in sources if not (given and old in outdated)] + given
     draft.set_facts(sources=sorted(sources, key=lambda source: (source["part"], source["name"])))

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from prsight.errors import InputError
-from prsight.importing.consent import Consent, require_consent
+from prsight.importing.consent import Losses
 from prsight.importing.withdrawal import is_withdrawn
 from prsight.readers.column_map import ColumnMap
 from prsight.readers.members import read_members
@@ -21,9 +21,7 @@ from prsight.study.scores import ML_PRS
 _KEY = ["score", "threshold", "id"]
 
 
-def import_scores(
-    draft: Draft, paths: Sequence[Path], column_map: ColumnMap, *, replace: Consent
-) -> list[str]:
+def import_scores(draft: Draft, paths: Sequence[Path], column_map: ColumnMap, losses: Losses) -> list[str]:
     """Files may hold different scores, or one score for different people. Returns their columns."""
     files = [read_scores(path, column_map) for path in paths]
     given = pd.concat([file.values.assign(source=file.name) for file in files], ignore_index=True)
@@ -45,18 +43,18 @@ def import_scores(
     if study.has("supplied") and (others or is_intact(study.path / study.manifest["tables"]["supplied"])):
         earlier = study.table("supplied")
         again = earlier["score"].isin(given["score"].unique())
-        _check_unchanged(earlier[again], given[~is_withdrawn(study, given["id"])], replace)
+        _check_unchanged(earlier[again], given[~is_withdrawn(study, given["id"])], losses)
         given = pd.concat([earlier[~again], given])
     draft.put_frame("supplied", given.sort_values(_KEY))
     draft.set_facts(supplied={**study.facts.get("supplied", {}), **{file.name: file.notes for file in files}})
     return [column for file in files for column in file.columns]
 
 
-def _check_unchanged(earlier: pd.DataFrame, given: pd.DataFrame, replace: Consent) -> None:
+def _check_unchanged(earlier: pd.DataFrame, given: pd.DataFrame, losses: Losses) -> None:
     both = pd.concat([earlier, given[given["score"].isin(earlier["score"].unique())]])
     for name in both.drop_duplicates([*_KEY, "raw"], keep=False)["score"].unique():
         loss = f'The study already has a different score named "{name}". To keep both, rename this one.'
-        require_consent(replace, f"score {name}", loss)
+        losses.add(f"score {name}", loss)
 
 
 def stage_supplied(draft: Draft, supplied: pd.DataFrame) -> None:
@@ -104,8 +102,13 @@ def import_members(draft: Draft, path: Path, known: Sequence[str], *, replace: b
             f"Its scores: {', '.join(known) or 'none'}."
         )
     study = draft.preview()
-    if study.has("listed_members") and not (
-        replace and not is_intact(study.path / study.manifest["tables"]["listed_members"])
+    # A damaged list is mended by giving its only file again.
+    sources = {
+        source["name"] for source in study.facts.get("sources", []) if source["part"] == "gwas_members"
+    }
+    if study.has("listed_members") and (
+        is_intact(study.path / study.manifest["tables"]["listed_members"])
+        or not (replace or sources == {path.name})
     ):
         earlier = study.table("listed_members")
         listed = pd.concat([earlier[~(earlier["score"].isin(listed["score"]) & replace)], listed])

@@ -11,13 +11,15 @@ from prsight.readers.text import read_text
 
 
 def read_members(path: Path) -> pd.DataFrame:
-    """An `id` column, and `score` if the file has one. A PLINK --keep list, without a header, works too."""
+    """An `id` column, with `family` and `score` where given. A PLINK --keep list has no header."""
     table = read_table(path)
     roles = columns.named_roles(list(table.cells.columns), {})
     id_column = next((column for column, role in roles.items() if role == "participant_id"), None)
     if id_column is None:
         return _without_header(path)
     listed = pd.DataFrame({"id": people.person_ids(table, id_column, table.find("FID"))})
+    if family_column := table.find("FID"):
+        listed["family"] = table.cells[family_column].to_numpy(object)
     if score_column := table.find("score"):
         listed["score"] = table.cells[score_column].to_numpy(object)
     if listed.empty:
@@ -31,4 +33,6 @@ def _without_header(path: Path) -> pd.DataFrame:
         raise InputError(
             f"{path.name} needs a participant_id column, or one ID (or FID and IID) on each line."
         )
-    return pd.DataFrame({"id": [row[-1] for row in rows]})
+    return pd.DataFrame(
+        [(row[-1], row[0] if len(row) == 2 else None) for row in rows], columns=["id", "family"]
+    )

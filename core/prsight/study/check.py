@@ -6,11 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
+from filelock import FileLock
 
 from prsight.errors import Damaged, StudyError
 from prsight.progress import Progress, silent
 from prsight.study import manifest as on_disk
-from prsight.study.draft import Draft
+from prsight.study.draft import Draft, remove_abandoned_drafts
 from prsight.study.files import MANIFEST
 from prsight.study.redoing import redone_after_a_change
 from prsight.study.runs import run_file, runs_of
@@ -24,9 +25,12 @@ def check(study: StudyLike, *, progress: Progress = silent) -> pd.DataFrame:
     """A row a file: `file`, `status` (sound, mended, damaged or unknown) and `advice`.
 
     What can be mended without the original files is: the manifest from its copy, and the cache.
+    What killed commands left behind is deleted.
     """
     study = as_study(study)
     findings = list(_manifests(study))
+    with suppress(OSError), FileLock(study.path / "scratch" / "commit"):
+        remove_abandoned_drafts(study.path)
     for number, (table, file) in enumerate(study.manifest["tables"].items()):
         progress(number / len(study.manifest["tables"]), f"Verifying {table}")
         findings.append((file, *_verdict(study, table)))

@@ -13,6 +13,7 @@ from prsight.study.files import digest_of
 
 GENOTYPES = "genotypes"
 ROSTER = "participants"
+DEPARTED = "people who left"  # never has a digest, so that a run which lost people stays marked
 _IN_WORDS = {"sample_index": "who is genotyped", "family": "families", "apoe": "APOE"}
 
 

@@ -53,7 +53,7 @@ class Draft:
         try:
             prepare_folder(self.path)
             with self._turn:
-                _remove_abandoned_drafts(self.path)
+                remove_abandoned_drafts(self.path)
                 self._owner.acquire()
             self._folder.mkdir()
         except OSError as error:
@@ -176,7 +176,7 @@ class Draft:
             shutil.rmtree(self.path, ignore_errors=True)
 
 
-def _remove_abandoned_drafts(path: Path) -> None:
+def remove_abandoned_drafts(path: Path) -> None:
     for lock in (path / "scratch").glob("*.lock"):
         with suppress(Timeout), FileLock(lock, blocking=False):
             shutil.rmtree(lock.with_suffix(""), ignore_errors=True)

@@ -24,7 +24,7 @@ from prsight.schema import (
 )
 from prsight.study.files import digest_of, scoring_digest
 from prsight.study.integrity import is_intact, verified_rows
-from prsight.study.manifest import file_names, read_manifest
+from prsight.study.manifest import file_lists, file_names, read_manifest
 from prsight.versions import code_digest
 
 if TYPE_CHECKING:
@@ -140,7 +140,8 @@ class Study:
     @property
     def has_lost_files(self) -> bool:
         """Whether a later change has deleted files of this snapshot."""
-        gone = {name for name in file_names(self.manifest) if not (self.path / "tables" / name).exists()}
+        files = (self.path / file for files in file_lists(self.manifest) for file in files.values())
+        gone = {file.name for file in files if not file.exists()}
         return bool(gone and gone - file_names(Study.open(self.path).manifest))
 
     def sound(self, file: str, what: str, remedy: str) -> Path:

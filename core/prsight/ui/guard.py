@@ -5,8 +5,9 @@ from pathlib import Path
 
 import streamlit as st
 
+from prsight.analyses.selection import Selection
 from prsight.bundled import STATIC
-from prsight.errors import StudyError
+from prsight.errors import Damaged, StudyError
 from prsight.protocols import HELD_OUT
 from prsight.study import library
 from prsight.study.manifest import is_study
@@ -33,7 +34,15 @@ def open_page(title: str, *, private: bool = False) -> Scope:
     )
     st.logo(str(STATIC / "logo.svg"), icon_image=str(STATIC / "icon.svg"), size="large")
     study = _open_study(private)
-    scope = Scope(study, select(study))
+    try:
+        scope = Scope(study, select(study))
+    except Damaged as error:
+        if not private:
+            st.title(words.escape(title), anchor=False)
+            words.problem(str(error))
+            st.stop()
+        words.problem(str(error))
+        scope = Scope(study, Selection())  # The page that checks and mends must open.
     with st.sidebar:
         watch_study(study.path)
         access.offer_sign_out()
@@ -75,7 +84,6 @@ def _open_study(private: bool) -> Study:
         _study_list(studies, name)
     try:
         study = Study.open(path)
-        study.verify("participants")  # The selectors need it, and here its damage can be told plainly.
     except StudyError as error:
         if not is_admitted:
             access.turn_away()

@@ -91,9 +91,9 @@ def _new_study_name(study: Study) -> str | None:
 
 
 def _agreed_losses(job: Job) -> list[str]:
-    """An import stops at each part that it would replace. Once agreed, all that have been named so far."""
+    """The parts that the import stopped to ask about, once the user has agreed to lose them."""
     if job.asks_for and st.button("Replace it and import", icon=":material/delete:"):
-        return [*job.params.get("replace", []), job.asks_for]
+        return job.asks_for
     return []
 
 

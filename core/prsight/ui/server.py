@@ -19,6 +19,7 @@ from starlette.routing import Route
 from threadpoolctl import threadpool_limits
 
 from prsight.bundled import STATIC
+from prsight.errors import PRSightError
 from prsight.study import library
 from prsight.ui import access, words
 from prsight.ui.first_start import prepare_demo
@@ -46,8 +47,11 @@ def _read_only_home() -> str:
     )
 
 
-def explain_read_only_home(error: Exception) -> bool:
-    """Whichever page tried to write there shows a sentence, in place of the error."""
+def explain_error(error: Exception) -> bool:
+    """Whichever page met damage, or tried to write to a read-only home, shows a sentence in its place."""
+    if isinstance(error, PRSightError):
+        words.problem(str(error))
+        return True
     file = error.filename if isinstance(error, OSError) else None
     home = library.home()
     if not (file and Path(str(file)).is_relative_to(home)) or os.access(home, os.W_OK):

@@ -48,23 +48,27 @@ def withdrawal_form(scope: Scope) -> None:
     left, right = st.columns(2)
     typed = left.text_area("Their IDs, one a line", height=94)
     upload = right.file_uploader("Or a file of them")
-    ids = [line for line in typed.splitlines() if line.strip()]
+    ids = pd.DataFrame({"id": [line.strip() for line in typed.splitlines() if line.strip()], "family": ""})
     if upload:
         with on_disk(upload) as path:
-            ids += list(read_members(Path(path))["id"])
-    if not ids:
+            ids = pd.concat([ids, read_members(Path(path))], ignore_index=True)
+    if ids.empty:
         if done := state.get("withdrawal/done"):
             kit.answer(done[0])
             kit.caption(" ".join([*done[1:], *leftovers(study)]))
         return
-    plan = remembered("withdrawal", (study, *ids), lambda: plan_withdrawal(study, ids))
-    kit.answer(f"People to withdraw: {plan.found:,}.")
+    plan = remembered("withdrawal", (study, ids.to_csv()), lambda: plan_withdrawal(study, ids))
+    kit.answer(f"People to withdraw: {len(plan.found):,}.")
     kit.caption(" ".join(plan.remarks))
     with st.popover("Withdraw", icon=":material/person_remove:"):
         gone = listed(["visits", "genotypes", "scores", "part in stored results"])
         kit.text(f"This erases their {gone} for good, and keeps them out of later imports.")
         if st.button("Erase them", type="primary"):
-            content = pd.DataFrame({"participant_id": ids}).to_csv(index=False).encode()
+            content = (
+                pd.DataFrame({"participant_id": [min(forms) for forms in plan.people]})
+                .to_csv(index=False)
+                .encode()
+            )
             # The IDs go by a file, as a job's settings stay in the study.
             start_job(
                 "withdrawal",
@@ -72,7 +76,7 @@ def withdrawal_form(scope: Scope) -> None:
                 "remove",
                 lambda folder: {"participants": save(folder, "withdrawn.csv", content)},
             )
-            state["withdrawal/planned"] = (f"People withdrawn: {plan.found:,}.", *plan.remarks)
+            state["withdrawal/planned"] = (f"People withdrawn: {len(plan.found):,}.", *plan.remarks)
             st.rerun()
 
 

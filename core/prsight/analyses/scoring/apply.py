@@ -53,7 +53,7 @@ def score(
     progress(0, "Reading weights")
     is_bundled = str(weights) == BUNDLED
     given = bundled_weights(study.build) if is_bundled else read_weights(weights, study.build)
-    roles = builders_of(study, given, trained_in, no_overlap)
+    roles = builders_of(study, given, trained_in, no_overlap or (is_bundled and trained_in is None))
     progress(0.3, "Matching variants")
     settings: dict[str, Any] = {"min_match": min_match, "bundled": is_bundled, "no_overlap": no_overlap}
     if trained_in is not None:
