@@ -1,5 +1,10 @@
-"""Every pair of writing commands, with the second run whole at each progress step of the first."""
+"""Every pair of writing commands, with the second run whole at the progress steps of the first.
 
+By default the steps are dealt out: every pair meets, and every step is met by at least two commands.
+PRSIGHT_EVERY_STEP=1 runs every pair at every step, which takes about six times as long.
+"""
+
+import os
 from contextlib import suppress
 from functools import cache
 from itertools import count
@@ -30,15 +35,19 @@ def in_turn(lab, busy_study, tmp_path_factory):
     folder = tmp_path_factory.mktemp("in-turn")
 
     @cache
-    def after(*names):
-        path = copied(busy_study, folder / "study")
-        return holdings(path) if all(succeeds(lab.commands()[name], path) for name in names) else None
+    def study_after(*names):
+        if not names:
+            return busy_study
+        if before := study_after(*names[:-1]):
+            path = copied(before, folder / " then ".join(names))
+            return path if succeeds(lab.commands()[names[-1]], path) else None
+        return None
 
-    return after
+    return lambda *names: study_after(*names) and holdings(study_after(*names))
 
 
 def overlapped(slow, quick, path, step):
-    """Whether each succeeded; None if `slow` has no such step."""
+    """Whether each succeeded."""
     steps, quick_succeeded = count(), []
 
     def progress(fraction, message):
@@ -48,21 +57,22 @@ def overlapped(slow, quick, path, step):
                 quick_succeeded.append(succeeds(quick, path))
 
     slow_succeeded = succeeds(slow, path, progress)
-    return (slow_succeeded, *quick_succeeded) if quick_succeeded else None
+    return slow_succeeded, *quick_succeeded
 
 
 @pytest.mark.parametrize("slow", SLOW)
 def test_the_end_state_is_that_of_some_order(lab, busy_study, in_turn, tmp_path, slow):
     commands, wrong = lab.commands(), []
-    for quick in commands:
-        for step in count():
+    steps = []
+    commands[slow](copied(busy_study, tmp_path / "study"), lambda *_: steps.append(len(steps)))
+    stride = 1 if os.environ.get("PRSIGHT_EVERY_STEP") else min(len(steps), len(commands) // 2)
+    for place, quick in enumerate(commands):
+        for step in steps[place % stride :: stride]:
             path = copied(busy_study, tmp_path / "study")
-            if not (outcome := overlapped(commands[slow], commands[quick], path, step)):
-                break
+            outcome = overlapped(commands[slow], commands[quick], path, step)
             done = [name for name, succeeded in zip((slow, quick), outcome, strict=True) if succeeded]
-            if not done or holdings(path) not in (in_turn(*done), in_turn(*reversed(done))):
+            if not done or holdings(path) not in (in_turn(*order) for order in (done[::-1], done)):
                 wrong.append((quick, step, done))
-        assert step > 0
     assert wrong == []
 
 
