@@ -2,6 +2,7 @@ import streamlit as st
 
 from prsight.analyses.training.plan import plan_training
 from prsight.analyses.training.results import check_trainable, trained_runs
+from prsight.covariates import DEFAULT_COVARIATES
 from prsight.endophenotype.settings import MOST_BOOTSTRAPS, TrainingSettings, parse_thresholds
 from prsight.errors import InputError
 from prsight.labels import format_threshold
@@ -10,6 +11,7 @@ from prsight.schema import Marker
 from prsight.study.records import TRAIN
 from prsight.ui import kit
 from prsight.ui.marker_editor import edit_markers
+from prsight.ui.question import further_covariates
 from prsight.ui.runs import name_run
 from prsight.views import split
 
@@ -28,6 +30,7 @@ with kit.explained(scope):
             kit.caption("Measures that share a domain make one component, and each component one score.")
             markers = edit_markers(markers, study.measures)
         with st.popover("Scan and clumping", icon=":material/scatter_plot:"), st.container(width=380):
+            covariates = further_covariates(study, start.covariates)
             thresholds = st.text_input("p-thresholds", ", ".join(map(format_threshold, start.thresholds)))
             min_maf = st.number_input("Least minor allele frequency", 0.0, 0.5, float(start.min_maf), 0.01)
             clump_r2 = st.number_input("Clump above this r²", 0.0, 1.0, float(start.clump_r2), 0.05)
@@ -56,6 +59,7 @@ with kit.explained(scope):
         keep_frequency=keep,
         folds=start.folds,
         retune=retune,
+        covariates=DEFAULT_COVARIATES.plus(*covariates).columns,
     )
     plan_training(study, settings)  # Refuses here what the run would refuse later.
     earlier = runs.get((name, protocol))

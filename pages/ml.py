@@ -16,6 +16,7 @@ from prsight.labels import score_label
 from prsight.ml.datasets import ENCODINGS
 from prsight.study.records import COMPARE
 from prsight.ui import kit
+from prsight.ui.question import further_covariates
 from prsight.ui.runs import choose_comparison, name_run
 from prsight.views import ml_checks, ml_ladder, ml_paper
 from prsight.views.panel import Scope
@@ -57,6 +58,7 @@ def run_controls(scope: Scope, outcome: str) -> None:
             names=ENCODINGS.__getitem__,
         )
         name = name_run(scope, COMPARE, scope.selection.run)
+    covariates = further_covariates(study, before.covariates)
     size = kit.number(
         "Variants in the panel, at most", 3, LARGEST_PANEL, key="size", default=before.panel_size
     )
@@ -72,6 +74,7 @@ def run_controls(scope: Scope, outcome: str) -> None:
         protocol=protocol,
         splits=splits,
         models=models,
+        covariates=covariates,
         **design,
     )
     if scored := scored_outcome(study, name, protocol):

@@ -27,9 +27,10 @@ with kit.explained(scope):
         for place, pin in enumerate(pins):
             with st.container(border=True, horizontal=True, vertical_alignment="center"):
                 with st.container(gap=None), kit.explained(scope):
+                    pinned = Scope(study, pin.selection)
                     score = f": {score_label(pin.selection.score)}" if pin.selection.score else ""
-                    kit.text(f"{place + 1}. {view_named(pin.view).title}{score}")
-                    kit.caption(Scope(study, pin.selection).context)
+                    kit.text(f"{place + 1}. {view_named(pin.view).title_in(pinned)}{score}")
+                    kit.caption(pinned.context)
                 st.button("Earlier", key=f"up{place}", on_click=move_pin, args=(study, pin, -1))
                 st.button("Later", key=f"down{place}", on_click=move_pin, args=(study, pin, 1))
                 st.button("Unpin", key=f"unpin{place}", on_click=toggle_pin, args=(study, pin))

@@ -5,10 +5,11 @@ import streamlit as st
 from prsight.analyses.quality import import_notes
 from prsight.labels import score_label
 from prsight.ui import kit
-from prsight.views import quality, quality_genetics
+from prsight.views import cohort, quality, quality_genetics
 
 VIEWS = {
     "flow": ("Flow", quality.flow),
+    "cohort": ("Table 1", cohort.table_one),
     "files": ("Files", quality.files),
     "ids": ("Unmatched IDs", quality.unmatched),
     "missing": ("Missing values", quality.missingness),
@@ -23,7 +24,9 @@ scope = kit.open_page("Data quality")
 section = kit.sections({name: title for name, (title, _) in VIEWS.items()})
 options: dict[str, object] = {}
 
-if section == "ancestry":
+if section == "cohort":
+    scope = kit.ask(scope, cohort.table_one.asks)
+elif section == "ancestry":
     pairs = [first for first in (1, 3, 5) if f"pc{first + 1}" in scope.study.participants]
     if len(pairs) > 1:
         first = kit.choice(

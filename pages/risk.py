@@ -40,6 +40,8 @@ def pick_apoe(current: str) -> None:
 
 scope = kit.open_page("Risk groups")
 section = kit.sections({name: title for name, (title, _) in SECTIONS.items()})
+view = SECTIONS[section][1]
+scope = kit.ask(scope, view.asks, needs_a_cut_off=True)
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     options = {
@@ -50,9 +52,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     if has_apoe(scope.study):
         pick_apoe(scope.selection.subset)
     if section != "amyloid":
-        options["years"] = pick(
-            "Dementia within", {years: f"{years} years" for years in HORIZONS}, "years", 5
-        )
+        options["years"] = pick("Within", {years: f"{years} years" for years in HORIZONS}, "years", 5)
 
 if section == "amyloid":
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
@@ -65,4 +65,4 @@ if section == "amyloid":
                 "Positive, in 100", 1, 99, key="prevalence", default=30
             )
 
-kit.show(scope, SECTIONS[section][1], **options)
+kit.show(scope, view, **options)

@@ -1,4 +1,4 @@
-"""Do people with a higher score develop dementia sooner?"""
+"""Do people with a higher score reach the outcome sooner?"""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ TIME_SCALES = {"age": "By age", "years": "Since baseline"}
 scope = kit.open_page("Survival")
 
 options: dict[str, Any] = {}
-with st.container(horizontal=True, vertical_alignment="center"):
+with (row := st.container(horizontal=True, vertical_alignment="center")):
     section = kit.sections({name: title for name, (title, _) in SECTIONS.items()})
     if section in ("curves", "hazards", "check"):
         options["time_scale"] = kit.choice(
@@ -30,7 +30,11 @@ with st.container(horizontal=True, vertical_alignment="center"):
             buttons=True,
             label_visibility="collapsed",
         )
-    if section in ("hazards", "medians"):
+
+view = SECTIONS[section][1]
+scope = kit.ask(scope, view.asks, needs_a_cut_off=True)
+if section in ("hazards", "medians") and not scope.selection.by:
+    with row:
         options["every_score"] = kit.switch("All scores", key="all", default=True)
 
-kit.show(scope, SECTIONS[section][1], **options)
+kit.show(scope, view, **options)

@@ -24,6 +24,7 @@ with kit.explained(scope):
         else:
             kit.caption("Click a cell to see its trajectories.")
 
+    scope = kit.ask(scope, (trajectories.trajectory if section == "measure" else trajectories.grid).asks)
     if section == "measure":
         kit.show(scope, trajectories.trajectory, measure=measure)
     elif picked := kit.pick(scope, trajectories.grid):

@@ -54,9 +54,9 @@ def plink19():
 @pytest.fixture(scope="session")
 def rscript():
     run = program("Rscript")
-    packages = 'cat(all(c("survival", "lme4", "glmnet", "sandwich") %in% .packages(all.available = TRUE)))'
-    if run("-e", packages) != "TRUE":
-        pytest.skip("R lacks survival, lme4, glmnet or sandwich")
+    packages = 'c("survival", "lme4", "glmnet", "sandwich", "metafor")'
+    if run("-e", f"cat(all({packages} %in% .packages(all.available = TRUE)))") != "TRUE":
+        pytest.skip("R lacks survival, lme4, glmnet, sandwich or metafor")
     return run
 
 
@@ -112,6 +112,17 @@ def paquid_study(built_once, shared):
     folder = shared / "data" / "paquid"
     files = {"phenotypes": [folder / "visits.csv"], "scores": [folder / "scores.csv"]}
     return built_once("paquid", lambda path: prsight.import_study(path, **files))
+
+
+@pytest.fixture(scope="session")
+def clinics(built_once):
+    """Simulated, with categories, gaps and siblings. Read only."""
+    from questions.clinics import study_from, visits_of
+
+    def build(path):
+        shutil.copytree(study_from(path.with_name("clinic-files"), visits_of()).path, path)
+
+    return built_once("clinics", build)
 
 
 @pytest.fixture

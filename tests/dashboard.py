@@ -126,8 +126,9 @@ def press(tab, name, role="button"):
 
 
 def fill(tab, label, text):
-    tab.get_by_label(label).fill(str(text))
-    tab.get_by_label(label).blur()
+    field = tab.get_by_label(label).and_(tab.locator("input, textarea"))
+    field.fill(str(text))
+    field.blur()
     settle(tab)
 
 

@@ -25,6 +25,7 @@ _HOMES = {
     "table": "analyses.tables",
     "train": "analyses.training.run",
     "train_ml_score": "analyses.ml.commands",
+    "view": "report.single",
     "workers": "parallel",
     "write_report": "report.document",
 }

@@ -9,7 +9,7 @@ from math import inf, isinf, nan, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import chdtrc, fdtrc, ndtr, stdtr, stdtrit
+from scipy.special import chdtrc, fdtrc, ndtr, ndtri, stdtr, stdtrit
 
 from prsight.estimates import Z_95
 
@@ -22,8 +22,10 @@ MANY_FAMILIES = 150
 _WELL_SPREAD = 20
 
 
-def quantile_95(freedom: float) -> float:
-    return Z_95 if isinf(freedom) else float(stdtrit(freedom, 0.975))
+def quantile_95(freedom: float, together: int = 1) -> float:
+    """By Bonferroni, for so many intervals `together`."""
+    level = 1 - 0.025 / together
+    return float(ndtri(level) if isinf(freedom) else stdtrit(freedom, level))
 
 
 def two_sided_p(statistic: float, freedom: float) -> float:

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from prsight.genetics.apoe import allele_counts
-from prsight.labels import listed
+from prsight.labels import listed, measure_name
 from prsight.schema import is_pc
 
 _PCS = "genetic PCs"
@@ -21,8 +21,8 @@ _OPTIONAL = ("cohort", "apoe")
 class Covariates:
     """Numbers enter as they are, `sex` as 1 for male, `apoe` as copies of ε2 and ε4, and text as a category.
 
-    A missing category is a level of its own. Any other gap leaves the person out or, with `gaps_take_mean`,
-    is filled in.
+    An unknown cohort is a level of its own. Any other gap leaves the person out or, with `gaps_take_mean`,
+    takes the mean or a level of its own.
     """
 
     columns: tuple[str, ...] = ("age", "sex", "education", "cohort")
@@ -58,9 +58,9 @@ class Covariates:
                 levels.update(allele_counts(values).items())
             elif values.dtype == object:
                 codes, names = pd.factorize(values.where(values.notna(), _NO_LEVEL), sort=True)
-                levels.update(
-                    {f"{name}: {names[code]}": codes == code for code in np.unique(codes[rows])[1:]}
-                )
+                is_gap = values.isna().to_numpy() & (name != "cohort" and not self.gaps_take_mean)
+                for code in np.unique(codes[rows][~is_gap[rows]])[1:]:
+                    levels[f"{name}: {names[code]}"] = np.where(is_gap, np.nan, codes == code)
             else:
                 numbers[name] = values
         terms = pd.DataFrame(numbers | levels, people.index, dtype=float)
@@ -71,15 +71,15 @@ class Covariates:
 DEFAULT_COVARIATES = Covariates()
 
 
-def is_level(term: str) -> bool:
-    return ": " in term
+def is_cohort(term: str) -> bool:
+    return term.startswith("cohort: ")
 
 
 def term_names(terms: Iterable[str]) -> list[str]:
     """The covariates behind a matrix's columns, in words."""
     names = {"e2": "APOE", "e4": "APOE"}
     words = (_PCS if is_pc(term) else names.get(term, term.partition(": ")[0]) for term in terms)
-    return list(dict.fromkeys(word.replace("_", " ") for word in words))
+    return list(dict.fromkeys(map(measure_name, words)))
 
 
 def describe_terms(terms: Iterable[str], joint: str = "and") -> str:

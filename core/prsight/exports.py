@@ -42,12 +42,12 @@ def marked(table: pd.DataFrame, *, simulated: bool, protocol: str) -> pd.DataFra
     return table.assign(**{name: mark for name, mark in marks.items() if name not in table})
 
 
-def write_out(file: Path, text: str) -> None:
+def write_out(file: Path, content: str | bytes) -> None:
     """Write a file for the user whole or not at all; one that was there stays until then."""
     partial = file.with_name(f".{file.name}.{os.getpid()}.partial")
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_text(text, encoding="utf-8", newline="")
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
         partial.replace(file)
     except OSError as error:
         raise InputError(f"Cannot write {file}: {error.strerror}.") from error

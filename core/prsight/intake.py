@@ -1,7 +1,6 @@
 """Making a study from files, or adding to one. Either all of an import happens, or none of it."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from prsight.importing.consent import Consent
@@ -9,11 +8,11 @@ from prsight.importing.linking import link_parts
 from prsight.importing.study import File, stage_import
 from prsight.progress import Progress, silent
 from prsight.study.draft import Draft
-from prsight.study.store import Study
+from prsight.study.store import Study, StudyLike
 
 
 def import_study(
-    path: str | Path,
+    path: StudyLike,
     *,
     phenotypes: File | Sequence[File] = (),
     genotypes: File | Sequence[File] = (),
@@ -33,7 +32,7 @@ def import_study(
     A part that the study already has is replaced only with `replace`. Importing the same files again
     changes nothing, but mends what is damaged. People who have withdrawn stay out, unless `readmit`.
     """
-    with Draft(path) as draft:
+    with Draft(path.path if isinstance(path, Study) else path) as draft:
         stage_import(
             draft,
             phenotypes=phenotypes,

@@ -129,7 +129,7 @@ def format_p(p: float) -> str:
 
 
 def format_interval(estimate: float, low: float, high: float, digits: int = 2) -> str:
-    return f"{estimate:.{digits}f} (95% CI {low:.{digits}f} to {high:.{digits}f})".replace("-", "−")
+    return f"{estimate:z.{digits}f} (95% CI {low:.{digits}f} to {high:.{digits}f})".replace("-", "−")
 
 
 def diagnosis_label(diagnosis: str) -> str:
@@ -139,6 +139,18 @@ def diagnosis_label(diagnosis: str) -> str:
 
 def listed(names: Sequence[str], joint: str = "and") -> str:
     return f"{', '.join(names[:-1])} {joint} {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def opening(words: str) -> str:
+    """With a capital first letter, unless it begins with a name such as p-tau217."""
+    first = words.partition(" ")[0]
+    return words[:1].upper() + words[1:] if first.rstrip(",").isalpha() and first.islower() else words
+
+
+def digits_for(*numbers: float) -> int:
+    """The decimals that give the largest of them three figures."""
+    largest = max((abs(number) for number in numbers if math.isfinite(number)), default=0)
+    return max(0, 2 - math.floor(math.log10(largest))) if largest else 2
 
 
 def about(count: int) -> str:

@@ -2,6 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FORMAT_VERSION = 2
 
@@ -24,7 +28,7 @@ PARTICIPANT_COLUMNS = {
     "death_age": "float64",
 }
 
-# One row a person and visit, in time order. Every other column of `visits` is a measure.
+# One row a person and visit, in time order. Every other column of `visits` is a measure or a category.
 VISIT_COLUMNS = {"participant_id": "object", "visit": "int64", "age": "float64", "diagnosis": "object"}
 
 # Why an ID is in the table `unmatched`.
@@ -70,3 +74,11 @@ THRESHOLDS = (5e-5, 8e-5, 1e-4, 8e-4, 1e-3, 5e-3, 1e-2)
 
 def is_pc(column: str) -> bool:
     return re.fullmatch(r"pc[1-9]\d?", column) is not None
+
+
+def own_columns(visits: "pd.DataFrame | None", *, text: bool) -> tuple[str, ...]:
+    """The categories of a visits table, or its measures."""
+    kinds = {} if visits is None else visits.dtypes
+    return tuple(
+        name for name, kind in kinds.items() if name not in VISIT_COLUMNS and (kind.kind == "O") == text
+    )

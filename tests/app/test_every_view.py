@@ -3,6 +3,7 @@
 import itertools
 import random
 import re
+from dataclasses import replace
 
 import prsight
 from prsight.analyses.selection import Selection
@@ -15,11 +16,19 @@ from prsight.views.panel import Scope, all_views
 
 AMYLOID = "amyloid_centiloid"
 VIEWS = all_views()
-OF_ANY_STUDY = {"overview", "flow", "files", "unmatched-ids", "protocol-differences", "participant-profile"}
+OF_ANY_STUDY = {
+    "overview",
+    "cohort",
+    "flow",
+    "files",
+    "unmatched-ids",
+    "protocol-differences",
+    "participant-profile",
+}
 OF_VISITS_AND_A_SCORE = {
     *("odds", "odds-by-quantile", "hazard", "hazard-check", "kaplan-meier", "median-age", "onset"),
     *("risk-groups", "risk-gain", "risk-calibration", "decision-curve", "trajectory", "trajectory-grid"),
-    *("by-diagnosis", "missing-values", "participant-measures"),
+    *("by-diagnosis", "missing-values", "participant-measures", "league", "linear", "linear-by-quantile"),
 }
 OF_GENOTYPES = {"variant-qc", "relatives", "apoe-checks", "match-log", "participant-variants"}
 
@@ -41,8 +50,9 @@ def panels(study, selection, min_cell=0):
     for view in VIEWS.values():
         options = person if "participant_id" in view.build.__annotations__ else {}
         options = {"outcome": "amyloid_positive"} if view.name == "roc" and study.measures else options
+        outcome = study.measures[-1] if view.name.startswith("linear") and study.measures else None
         try:
-            yield view, view(Scope(study, selection, min_cell), **options)
+            yield view, view(Scope(study, replace(selection, outcome=outcome), min_cell), **options)
         except PRSightError as error:
             assert str(error).endswith("."), view.name
 

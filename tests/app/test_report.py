@@ -13,7 +13,7 @@ from prsight.views.pins import Pin, toggle_pin
 
 def attachments(html):
     links = re.findall(r'download="([^"]+)" href="data:[^,]*,([^"]+)"', html)
-    return {name: base64.b64decode(content).decode() for name, content in links}
+    return {name: base64.b64decode(content).decode() for name, content in links if name != "tables.xlsx"}
 
 
 def without_plotly(file):
@@ -26,7 +26,7 @@ def report(compared_study, tmp_path_factory):
 
 
 def test_it_is_one_file_that_draws_offline(report, browser):
-    assert list(report.parent.iterdir()) == [report]
+    assert sorted(report.parent.iterdir()) == [report, report.with_name("tables.xlsx")]
     tab, requests = new_tab(browser), []
     tab.on("request", lambda request: requests.append(request.url))
     tab.goto(report.as_uri())

@@ -33,6 +33,8 @@ _OTHER_THINGS = (
 _MEASURES = (
     r"\d+( years|-year| Centiloids)|(age|dementia at) \d+|aged \d+( to \d+)?",
     r"(\d+ )?in 100|per 100|\d+ times|\d+ in the \w+ third|predicted, \d+ developed|range \d+ to \d+",
+    r"^−?[\d,]+ \([\d,]+\)$",  # a mean and its SD
+    r"[≥≤] \d+|(under|over) \d+|\d+ to \d+$",  # the user's own cut-offs
     r"needs \d+ diagnoses|(whose third holds under|diagnosis that fewer than) \d+",  # fixed limits
 )
 NOT_PEOPLE = re.compile("|".join([*_OTHER_THINGS, *_MEASURES, *_NOT_COUNTS]), re.IGNORECASE)
@@ -44,7 +46,7 @@ AXES_OF_VARIANTS = re.compile("Chromosome|Variants|SNPs|log₁₀|bootstraps|Row
 # Fractions of pairs or of bootstraps, and figures that mix several counts, which have tests of their own.
 NOT_PLAIN_SHARES = re.compile(
     r"AUC$|Held-out AUC|C-index|frequency|^False-positive rate$|"
-    r"Kappa|Net benefit|Free of dementia|^In 100$|\"In 100\""
+    r"Kappa|Net benefit|Free of |Alive|^In 100$|\"In 100\""
 )
 LARGEST_DENOMINATOR = 3000
 

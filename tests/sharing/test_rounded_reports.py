@@ -24,7 +24,7 @@ def sections(report):
 
 
 def test_a_report_of_pinned_subsets_holds_no_exact_count(compared_study):
-    pins = [pin for selection in SUBSETS for pin in main_pins(selection)]
+    pins = [pin for selection in SUBSETS for pin in main_pins(compared_study, selection)]
     pins += [
         Pin(name, Selection(subset="e3e3"), {}) for name in ("training-people", "ml-people", "match-log")
     ]
@@ -81,7 +81,8 @@ def test_studies_that_differ_by_a_few_people_give_the_same_report(twins):
 
     def anonymous(study):
         body = render_report(study, pins).partition("<body>")[2]
-        return re.sub(r"[0-9a-f]{64}|[0-9a-f-]{36}", "", body)  # files' digests, and the figures' random IDs
+        # Files' digests, the figures' random IDs, and the workbook with its time of writing.
+        return re.sub(r'[0-9a-f]{64}|[0-9a-f-]{36}|octet-stream[^"]*', "", body)
 
     fewest, most = anonymous(twins[1]), anonymous(twins[4])
     assert fewest.count("<section>") >= 30

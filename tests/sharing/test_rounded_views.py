@@ -29,7 +29,8 @@ def panels(scope):
     for name, view in VIEWS.items():
         for options in [{}, *(each for each in OPTIONS if set(each) <= set(view.build.__annotations__))]:
             with suppress(PRSightError):
-                drawn[name, *options] = view(scope, **options)
+                asked = scope.choosing(outcome="faq") if name.startswith("linear") else scope
+                drawn[name, *options] = view(asked, **options)
     return drawn
 
 

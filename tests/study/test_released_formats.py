@@ -66,7 +66,7 @@ def test_its_genotypes_visits_and_pins_are_there(unpacked):
 
 def test_its_methods_are_those_of_its_own_release(unpacked):
     study = prsight.Study.open(unpacked / "study")
-    report = render_report(study, main_pins(prsight.Selection()))
+    report = render_report(study, main_pins(study, prsight.Selection()))
     assert "were adjusted for age, sex and education and reduced" in report
     assert "Made with PRSight 0.1.0." in report
 

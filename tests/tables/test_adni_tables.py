@@ -68,7 +68,8 @@ def test_the_r_export_and_the_newer_apoe_table(tmp_path, paths):
 
 
 def test_a_map_adds_a_column(paths):
-    assert list(read(paths[0], map='[columns]\nSITE = "site"').visits["site"]) == [941, 11, 11, 11]
+    assert list(read(paths[0], map='[columns]\nSITE = "number"').visits["number"]) == [941, 11, 11, 11]
+    assert list(read(paths[0]).visits["site"]) == ["941", "11", "11", "11"]
 
 
 def test_another_cohorts_ids_are_left_alone(tmp_path, paths):

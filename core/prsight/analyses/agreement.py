@@ -7,10 +7,8 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
-from prsight.analyses.outcome import (
-    ever_dementia,
-    require_diagnoses,
-)
+from prsight.analyses.observed import ever_dementia
+from prsight.analyses.outcome import require_diagnoses
 from prsight.analyses.ratios import compared_scores, usable_scores
 from prsight.analyses.sample import Sample, select_sample
 from prsight.analyses.selection import Selection

@@ -113,7 +113,7 @@ def missingness(study: Study) -> pd.DataFrame:
         (column, int(people[column].count()), None) for column in _PERSON_COLUMNS
     ]
     if study.has("visits"):
-        columns = ["age", "diagnosis", *study.measures]
+        columns = ["age", "diagnosis", *study.measures, *study.categories]
         per_person = ", ".join(f"count({quote(column)}) AS c{i}" for i, column in enumerate(columns))
         totals = ", ".join(f"count_if(c{i} > 0), sum(c{i})" for i in range(len(columns)))
         counts = study.query(

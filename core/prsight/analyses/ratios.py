@@ -1,4 +1,4 @@
-"""One ratio a score, all in the same people: what the odds and the hazard analyses share."""
+"""One effect a score, all in the same people: what the odds, hazard and linear analyses share."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -6,6 +6,7 @@ from math import nan
 
 import pandas as pd
 
+from prsight.analyses.pooled import in_groups
 from prsight.analyses.sample import Sample
 from prsight.analyses.score_values import score_values
 from prsight.analyses.selection import Selection, has_apoe, selected_score
@@ -36,6 +37,10 @@ class Ratios:
     adjusted_for: str
     tests: int
     notes: tuple[Note, ...]
+    is_ratio: bool = True  # A difference has no events.
+
+
+Analysis = Callable[[Study, Selection, tuple[str, ...]], Ratios]
 
 
 def compared_scores(study: Study, selection: Selection, every_score: bool = True) -> tuple[str, ...]:
@@ -72,22 +77,23 @@ def estimate_each(
     problems: dict[str, str],
     fit: Callable[[Floats], Ratio],
     tests: int,
+    *,
+    is_ratio: bool = True,
 ) -> Ratios:
     """`fit` gets the columns of one model, the score last. One score's failure costs only its own row."""
     rows, events = [], int(sample.cases.sum())
     for name in names:
         ratio = Ratio(problem=problems[name]) if name in problems else _attempt(sample, name, fit)
         effect = ratio.effect
-        interval = {"estimate": effect.ratio, "ci_low": effect.low, "ci_high": effect.high, "p": effect.p}
-        counts = {"n": len(sample), "events": events, "se": effect.se}
+        counts = {"n": len(sample), **({"events": events} if is_ratio else {}), "se": effect.se}
         corrected = nan if ratio.problem else min(1.0, tests * effect.p)
         more = {"p_bonferroni": corrected, **ratio.extras, "problem": ratio.problem}
-        rows.append({"score": name, **interval, **counts, **more})
-    if events < _EVENTS_PER_TERM * (sample.covariates.shape[1] + 1):
+        rows.append({"score": name, **effect.row(is_ratio), **counts, **more})
+    if is_ratio and events < _EVENTS_PER_TERM * (sample.covariates.shape[1] + 1):
         sample = sample.remarking(
             "There are few events for this many covariates, so the intervals are rough."
         )
-    return Ratios(pd.DataFrame(rows), sample.unit, sample.adjusted_for, tests, sample.notes)
+    return Ratios(pd.DataFrame(rows), sample.unit, sample.adjusted_for, tests, sample.notes, is_ratio)
 
 
 def _attempt(sample: Sample, name: str, fit: Callable[[Floats], Ratio]) -> Ratio:
@@ -98,11 +104,23 @@ def _attempt(sample: Sample, name: str, fit: Callable[[Floats], Ratio]) -> Ratio
         return Ratio(problem=str(error))
 
 
-def table_for(
-    study: Study, selection: Selection, analysis: Callable[[Study, Selection, tuple[str, ...]], Ratios]
-) -> pd.DataFrame:
+def table_for(study: Study, selection: Selection, analysis: Analysis) -> pd.DataFrame:
     """The named scores' rows or, with none named, a row for every score and for APOE alone."""
-    result = analysis(study, selection, selection.named_scores or compared_scores(study, selection))
+    names = selection.named_scores or compared_scores(study, selection)
+    result = analysis(study, selection, names)
     if result.table["problem"].all():
         raise NotEstimable(result.table["problem"].iloc[0])
-    return with_notes(result.table, result.notes)
+    table = (
+        grouped(study, selection, analysis, result).drop(columns="pooled") if selection.by else result.table
+    )
+    return with_notes(table, result.notes)
+
+
+def grouped(study: Study, selection: Selection, analysis: Analysis, whole: Ratios) -> pd.DataFrame:
+    """The table of `in_groups`, for the scores of the `whole`."""
+    keys = whole.table[["score"]]
+
+    def within(members: Selection) -> pd.DataFrame:
+        return analysis(study, members, tuple(keys["score"])).table
+
+    return in_groups(study, selection, within, keys, is_ratio=whole.is_ratio)

@@ -7,10 +7,20 @@ from functools import cached_property, lru_cache
 import numpy as np
 import pandas as pd
 
+from prsight.analyses.adjustment import (
+    alone_in_a_level,
+    as_selected,
+    covariate_names,
+    require_open_outcome,
+    with_covariates,
+)
 from prsight.analyses.builders import builder_rules
-from prsight.analyses.outcome import Outcome, observe
+from prsight.analyses.groups import choice_rules, group_codes
+from prsight.analyses.observed import observe
+from prsight.analyses.outcome import Outcome
 from prsight.analyses.score_values import score_values
 from prsight.analyses.selection import Selection, form_of, models_named, people_by_id, subset_rules
+from prsight.analyses.variables import column_words
 from prsight.covariates import Covariates, describe_terms
 from prsight.errors import NotEstimable
 from prsight.exclusions import Exclusion, Note, Rule, apply_rules
@@ -52,6 +62,10 @@ class Sample:
     @cached_property
     def cases(self) -> Flags:
         return np.asarray(self.people["value"] == 1)
+
+    @property
+    def values(self) -> Floats:
+        return np.asarray(self.people["value"], dtype=float)
 
     @cached_property
     def cohorts(self) -> Indices:
@@ -110,7 +124,9 @@ def select_sample(
     observed = observe(study, outcome, asked_as or protocol) if outcome else None
     if observed:
         everyone = pd.concat([everyone, observed.columns], axis=1)
-    filters, limits = subset_rules(everyone, selection), score_rules(study, selection, scores, sets)
+    visit_rows = observed.visit_rows if observed else None
+    filters = [*choice_rules(study, selection, visit_rows), *subset_rules(everyone, selection)]
+    limits = score_rules(study, selection, scores, sets)
     own = sorted(rules, key=lambda rule: not rule.is_filter)
     split = sum(rule.is_filter for rule in own)
     ordered = [*filters, *own[:split], *limits, *own[split:], *(observed.rules if observed else ())]
@@ -118,11 +134,15 @@ def select_sample(
 
     people = everyone[keep]
     family, family_remarks = _families(study, people)
-    lacking = covariates.lacking(everyone)
+    if covariates is not UNADJUSTED:
+        own_column = [outcome.column] if outcome and outcome.column else []
+        covariates = as_selected(study, selection, covariates.without(*own_column))
+    columns = with_covariates(study, everyone, covariates, visit_rows)
+    lacking, columns = covariates.lacking(columns), columns[keep]
     sample = Sample(
         people=people,
         scores={name: score_values(study, selection, name)[keep] for name in scores},
-        covariates=covariates.matrix(people),
+        covariates=covariates.matrix(columns),
         families=family,
         unit="SD" if protocol.unit_is_sd else "tenth of the score's range",
         exclusions=tuple(exclusions),
@@ -130,14 +150,50 @@ def select_sample(
             *_score_remarks(study, selection, models_named(study, selection, scores)),
             *([f"Not adjusted for {listed(lacking, 'or')}, which the study lacks."] if lacking else []),
             *family_remarks,
+            *_split_remarks(study, selection, visit_rows, keep, family),
         ),
     )
-    gaps = sample.covariates.isna()
-    if not gaps.any(axis=None):
-        return sample
+    added = covariate_names(study, selection.covariates) if covariates is not UNADJUSTED else ()
+    return _with_whole_covariates(sample, covariates, columns, added, outcome)
+
+
+def chosen_people(study: Study, selection: Selection) -> tuple[Flags, list[Exclusion]]:
+    """Who is within the user's subset and filters, whatever else they have. It may be nobody."""
+    everyone = people_by_id(study)
+    rules = [*choice_rules(study, selection), *subset_rules(everyone, selection)]
+    return apply_rules(np.ones(len(everyone), dtype=bool), rules)
+
+
+def _with_whole_covariates(
+    sample: Sample,
+    covariates: Covariates,
+    columns: pd.DataFrame,
+    added: Sequence[str],
+    outcome: Outcome | None,
+) -> Sample:
+    size, gaps = len(sample), sample.covariates.isna()
     reason = f"with no value for {describe_terms(gaps.columns[gaps.any()], 'or')}"
     sample = sample.without(Rule(reason, gaps.any(axis=1)))
-    return replace(sample, covariates=covariates.matrix(sample.people))
+    sample = sample.without(*alone_in_a_level(columns.loc[sample.people.index], added) if added else ())
+    if len(sample) < size:
+        columns = columns.loc[sample.people.index]
+        sample = replace(sample, covariates=covariates.matrix(columns))
+    if outcome and "value" in sample.people:
+        require_open_outcome(columns, added, sample.people["value"], outcome)
+    idle = [column_words(name) for name in added if columns[name].nunique() < 2]
+    return (
+        sample.remarking(f"Not adjusted for {listed(idle, 'or')}, which all here share.") if idle else sample
+    )
+
+
+def _split_remarks(
+    study: Study, selection: Selection, visit_rows: Indices | None, keep: Flags, family: Indices
+) -> list[str]:
+    if not selection.by or selection.group or family.max() + 1 == len(family):
+        return []
+    groups = pd.Series(group_codes(study, selection.by, visit_rows)[keep])
+    spans = groups.groupby(family).nunique().max() > 1
+    return ["Some relatives are in different groups, which pooling takes for independent."] * bool(spans)
 
 
 def score_rules(

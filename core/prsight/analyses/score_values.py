@@ -1,8 +1,10 @@
 """A score's values for everyone, on the scale that its reference people fix."""
 
 from functools import lru_cache
+from threading import Lock
 
 import pandas as pd
+from cachetools import LRUCache, cached
 
 from prsight.analyses.builders import in_gwas_of, roles_in
 from prsight.analyses.selection import Selection, form_of, people_by_id
@@ -14,6 +16,8 @@ from prsight.protocols import protocol_named
 from prsight.study.records import Form
 from prsight.study.scores import APOE_ALONE, model_named, raw_values
 from prsight.study.store import Study
+
+_VALUES_KEPT = 3_200_000  # people times scores
 
 
 def score_values(study: Study, selection: Selection, name: str) -> pd.DataFrame:
@@ -39,7 +43,7 @@ def _apoe_alone(study: Study, protocol: str) -> pd.DataFrame:
     return scale_score(raw, raw, None if protocol_named(protocol).unit_is_sd else raw)
 
 
-@lru_cache(maxsize=32)
+@cached(LRUCache(_VALUES_KEPT, getsizeof=len), lock=Lock())
 def _scaled(study: Study, form: Form, protocol: str) -> pd.DataFrame:
     model = model_named(study, form.score, protocol)
     raw = raw_values(study, model, form).reindex(people_by_id(study).index)

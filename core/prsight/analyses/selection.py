@@ -1,8 +1,9 @@
 """What the user has chosen: a score, one of its forms, and a group of people."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,15 @@ from prsight.study.records import LASSO, Form, Model
 from prsight.study.scores import APOE_ALONE, model_named, models_under, trainable_names
 from prsight.study.store import Study
 
+# The fields of a selection that only some results take.
+QUESTION = {
+    "outcome": "an outcome",
+    "covariates": "covariates",
+    "pcs": "a number of PCs",
+    "where": "a filter",
+    "by": "a split into groups",
+}
+MODELLED = ("outcome", "covariates", "pcs", "where")
 SAMPLES = ("test", "discovery")
 ANCESTRIES = ("all", "main")
 _GENOTYPES = {"e3e3": ["e3/e3"], "e4": ["e2/e4", "e3/e4", "e4/e4"], "non-e4": ["e2/e2", "e2/e3", "e3/e3"]}
@@ -33,13 +43,44 @@ class Selection:
     ancestry: str = "all"
     beside: tuple[str, ...] = ()  # where several scores are shown, these with `score`; by default all
     run: str | None = None  # whose training or comparison is shown; by default that of `score`
+    outcome: str | None = None  # such as "mci", "mmse" or "mmse<=23"; by default dementia
+    covariates: tuple[str, ...] = ()  # beside the usual ones
+    pcs: int | None = None
+    where: tuple[str, ...] = ()  # conditions such as "age>=70", all of which must hold
+    by: str | None = None  # a column or a condition that splits people into groups
+    group: str | None = None  # only this one of them
 
     def __post_init__(self) -> None:
         protocol_named(self.protocol)
-        object.__setattr__(self, "beside", tuple(self.beside))
+        for name in ("beside", "covariates", "where"):
+            given = getattr(self, name) or ()
+            if isinstance(given, str):
+                given = [given]
+            object.__setattr__(self, name, tuple(text for text in given if name == "beside" or text.strip()))
+        if self.pcs is not None and self.pcs < 0:
+            raise InputError("The number of PCs must be 0 or more.")
         for name, allowed in (("subset", SUBSETS), ("sample", SAMPLES), ("ancestry", ANCESTRIES)):
             if getattr(self, name) not in allowed:
                 raise InputError(f"The {name} must be one of {', '.join(allowed)}.")
+
+    @classmethod
+    def of(cls, score: str | Sequence[str] | None = None, **choices: Any) -> "Selection":
+        """From a user's keywords, among which `score` can be a list."""
+        if unknown := sorted(choices.keys() - CHOICES):
+            raise InputError(f"There is no choice '{unknown[0]}' here.")
+        names = [score] if isinstance(score, str) else list(score or ())
+        choices.setdefault("beside", names[1:])
+        return cls(names[0] if names else None, **choices)
+
+    def asking(self, parts: Collection[str]) -> "Selection":
+        """With only these parts of the question."""
+        return replace(self, **{part: getattr(Selection, part) for part in QUESTION if part not in parts})
+
+    def require_only(self, parts: Collection[str], of: str) -> None:
+        """A part of the question that would be passed over is refused."""
+        for part, words in QUESTION.items():
+            if part not in parts and getattr(self, part) != getattr(Selection, part):
+                raise InputError(f"{of} does not take {words}.")
 
     @property
     def named_scores(self) -> tuple[str, ...]:
@@ -62,6 +103,9 @@ class Selection:
         """The run asked for or else, of those that there are, the score's own or the first."""
         own = split_score_name(self.score or "")[0] or unnamed
         return self.run or (own if own in names or not names else names[0])
+
+
+CHOICES = frozenset(field.name for field in fields(Selection)) - {"group"}
 
 
 def default_score(study: Study, protocol: str = "held-out") -> str:

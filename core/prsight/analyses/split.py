@@ -32,10 +32,10 @@ def study_split(study: Study, seed: int = 0, markers: Sequence[Marker] | None = 
 
 
 def first_complete_visits(study: Study, markers: Sequence[Marker]) -> pd.DataFrame:
-    """Each person's first visit with every marker: participant_id, age and the measures, sorted by ID."""
+    """Each person's first visit with every marker: participant_id, visit, age and measures, sorted by ID."""
     columns = [quote(name) for name in needed_columns(markers, study.measures)]
     present = " AND ".join([f"isfinite({column})" for column in columns] or ["true"])
     return study.query(
-        f"""SELECT {", ".join(["participant_id", "age", *columns])} FROM visits WHERE {present}
+        f"""SELECT {", ".join(["participant_id", "visit", "age", *columns])} FROM visits WHERE {present}
         QUALIFY visit = min(visit) OVER (PARTITION BY participant_id) ORDER BY participant_id"""
     )

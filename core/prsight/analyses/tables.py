@@ -2,15 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
 import pandas as pd
 
 from prsight.analyses.builders import roles_in
+from prsight.analyses.groups import filters_of
+from prsight.analyses.outcome import asked_outcome
 from prsight.analyses.ratios import usable_scores
+from prsight.analyses.sample import chosen_people
 from prsight.analyses.score_values import score_values
-from prsight.analyses.selection import Selection, default_score, in_subset, models_named
+from prsight.analyses.selection import MODELLED, QUESTION, Selection, default_score, models_named
+from prsight.analyses.variables import column_values
 from prsight.errors import InputError, NotComputed
 from prsight.exclusions import with_notes
 from prsight.exports import marked
@@ -19,57 +24,86 @@ from prsight.study.runs import change_notes, changed_inputs
 from prsight.study.scores import models_under, score_names
 from prsight.study.store import Study, StudyLike, as_study
 
-# Table: its module, its function, and whether that takes a measure. Only the one asked for is imported.
+
+@dataclass(frozen=True)
+class _Table:
+    """Only the module of the one that is asked for is imported."""
+
+    module: str
+    function: str
+    asks: tuple[str, ...] = ()  # the parts of a question that it takes
+    options: tuple[str, ...] = ()
+
+
 _TABLES = {
-    "participants": ("tables", "participant_table", False),
-    "scores": ("tables", "score_table", False),
-    "odds": ("dementia.odds", "odds_table", False),
-    "hazard": ("dementia.survival", "hazard_table", False),
-    "trajectories": ("trajectories.grid", "trajectory_table", True),
-    "gwas": ("training.run", "gwas_parts", False),
-    "ladder": ("ml.ladder", "ladder_table", True),
-    "importance": ("ml.importance", "importance_table", True),
+    "participants": _Table("tables", "participant_table", ("where",)),
+    "scores": _Table("tables", "score_table", ("where",)),
+    "cohort": _Table("cohort", "cohort_table", ("where", "by")),
+    "odds": _Table("dementia.odds", "odds_table", tuple(QUESTION)),
+    "hazard": _Table("dementia.survival", "hazard_table", tuple(QUESTION), ("time_scale",)),
+    "linear": _Table("linear", "linear_table", tuple(QUESTION)),
+    "league": _Table("league", "league_table", MODELLED, ("metric", "prevalence")),
+    "trajectories": _Table(
+        "trajectories.grid", "trajectory_table", ("covariates", "pcs", "where", "by"), ("measure",)
+    ),
+    "gwas": _Table("training.run", "gwas_parts"),
+    "ladder": _Table("ml.ladder", "ladder_table", options=("outcome",)),
+    "importance": _Table("ml.importance", "importance_table", options=("outcome",)),
 }
 _OF_RUNS = ("participants", "gwas", "ladder", "importance")
 
 
 @redone_after_a_change
-def table(study: StudyLike, name: str, *, measure: str | None = None, **choices: Any) -> pd.DataFrame:
-    """One result of a study. `choices` are the fields of a `Selection`, such as `score` and `subset`.
+def table(study: StudyLike, name: str, **choices: Any) -> pd.DataFrame:
+    """One result of a study. `choices` are the fields of a `Selection`, and the table's own options.
 
     `score` can be a list. Who was left out is in the table's `attrs["exclusions"]`, and in words in
     `attrs["notes"]`.
     """
-    return pd.concat(table_parts(study, name, measure=measure, **choices), ignore_index=True)
+    return pd.concat(table_parts(study, name, **choices), ignore_index=True)
 
 
-def table_parts(
-    study: StudyLike, name: str, *, measure: str | None = None, **choices: Any
-) -> Iterator[pd.DataFrame]:
+def table_parts(study: StudyLike, name: str, **choices: Any) -> Iterator[pd.DataFrame]:
     """The same in pieces, since a genome-wide scan has tens of millions of rows."""
     if name not in _TABLES:
         raise InputError(f"There is no table '{name}'. Choose one of {', '.join(_TABLES)}.")
-    module, function, takes_measure = _TABLES[name]
-    if measure is not None and not takes_measure:
-        raise InputError(f"The {name} table does not depend on a measure.")
-    if not isinstance(choices.get("score"), str | None):
-        first, *others = choices["score"] or [None]
-        choices |= {"score": first, "beside": tuple(others)}
-    study, selection = as_study(study), Selection(**choices)
-    with suppress(NotComputed):  # A misspelt name is an error, not a blank row or another run's.
-        models_named(study, selection, selection.named_scores)
+    wanted = _TABLES[name]
+    selection, options = _selection_and_options(name, choices)
+    study = as_study(study)
+    check_scores(study, selection)
     if selection.run and name not in _OF_RUNS:
         raise InputError(f"The {name} table is of scores, not of a run. Name them with --score RUN:SCORE.")
-    if selection.threshold is not None:
-        _check_has_thresholds(study, selection)
-    compute = getattr(import_module(f"prsight.analyses.{module}"), function)
-    result = compute(study, selection, measure) if takes_measure else compute(study, selection)
+    compute = getattr(import_module(f"prsight.analyses.{wanted.module}"), wanted.function)
+    result = compute(study, selection, **options)
     for part in [result] if isinstance(result, pd.DataFrame) else result:
         yield marked(
-            _with_runs_marked(study, selection, part),
+            _with_runs_marked(study, selection, with_question(study, selection, part)),
             simulated=bool(study.simulated),
             protocol=selection.protocol,
         )
+
+
+def _selection_and_options(name: str, choices: dict[str, Any]) -> tuple[Selection, dict[str, Any]]:
+    """`measure` and `outcome` are two names for what a table is about."""
+    wanted = _TABLES[name]
+    choices = {key: value for key, value in choices.items() if value is not None}
+    if about := [choices.pop(key) for key in ("measure", "outcome") if key in choices]:
+        if len(set(about)) > 1 or not {"measure", "outcome"} & {*wanted.options, *wanted.asks}:
+            raise InputError(f"The {name} table does not depend on a measure, or on more than one outcome.")
+        choices["measure" if "measure" in wanted.options else "outcome"] = about[0]
+    options = {key: choices.pop(key) for key in wanted.options if key in choices}
+    selection = Selection.of(**choices)
+    selection.require_only(wanted.asks, f"The {name} table")
+    return selection, options
+
+
+def with_question(study: Study, selection: Selection, table: pd.DataFrame) -> pd.DataFrame:
+    """A row says what it is about, once that is not dementia in everyone."""
+    if selection.outcome:
+        table = table.assign(outcome=asked_outcome(study, selection.outcome).words.noun)
+    if selection.where:
+        table = table.assign(where=" and ".join(each.words for each in filters_of(study, selection)))
+    return table
 
 
 def _with_runs_marked(study: Study, selection: Selection, table: pd.DataFrame) -> pd.DataFrame:
@@ -89,9 +123,12 @@ def _with_runs_marked(study: Study, selection: Selection, table: pd.DataFrame) -
     return table
 
 
-def _check_has_thresholds(study: Study, selection: Selection) -> None:
+def check_scores(study: Study, selection: Selection) -> None:
+    """A misspelt name is an error, not a blank row or another run's."""
+    with suppress(NotComputed):
+        models_named(study, selection, selection.named_scores)
     models = models_under(study, selection.protocol)
-    if not any(
+    if selection.threshold is not None and not any(
         model.run.thresholds and model.name in (selection.named_scores or [model.name]) for model in models
     ):
         raise InputError("Only trained scores and those from summary statistics have p-thresholds.")
@@ -109,12 +146,16 @@ def participant_table(study: Study, selection: Selection) -> pd.DataFrame:
     roles = roles_in(study, fitted[0].run) if fitted else study_split(study)
     people = study.participants.drop(columns="sample_index")
     people.insert(1, "split", roles["split"].to_numpy(object))
-    return people[in_subset(people, selection)].reset_index(drop=True)
+    categories = {
+        name: column_values(study, name).to_numpy() for name in study.categories if name not in people
+    }
+    chosen, left_out = chosen_people(study, selection)
+    return with_notes(people.assign(**categories)[chosen].reset_index(drop=True), left_out)
 
 
 def score_table(study: Study, selection: Selection) -> pd.DataFrame:
     names: Sequence[str] = selection.named_scores or score_names(study, selection.protocol)
-    chosen = in_subset(study.participants, selection).to_numpy()
+    chosen, left_out = chosen_people(study, selection)
     parts = []
     names, problems = usable_scores(
         study, selection, tuple(names or [default_score(study, selection.protocol)])
@@ -126,4 +167,4 @@ def score_table(study: Study, selection: Selection) -> pd.DataFrame:
     notes = [
         note for model in models_named(study, selection, names) for note in change_notes(study, model.run)
     ]
-    return with_notes(pd.concat(parts, ignore_index=True), [*notes, *problems.values()])
+    return with_notes(pd.concat(parts, ignore_index=True), [*notes, *problems.values(), *left_out])

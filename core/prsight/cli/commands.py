@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -121,6 +122,26 @@ def _table(study: Path, **options: Any) -> None:
             _say(note)
 
 
+def _view(
+    study: Path,
+    name: str | None = None,
+    out: Path | None = None,
+    settings: Sequence[str] = (),
+    **choices: Any,
+) -> None:
+    from prsight.exports import to_csv
+    from prsight.views.command import typed_option, view_list
+    from prsight.views.panel import view_named
+
+    if name is None:
+        _print(to_csv(view_list()))
+        return
+    own = dict(typed_option(view_named(name), text) for text in settings)
+    shown = prsight.view(study, name, **(choices | own))
+    shown.save(out) if out else _print(shown.as_csv())
+    _say(shown.answer, *shown.notes)
+
+
 def _list(study: Path) -> None:
     from prsight.exports import marked, to_csv
 
@@ -182,6 +203,7 @@ _COMMANDS: dict[str, Any] = {
     "compare": _compare,
     "explain": _explain,
     "table": _table,
+    "view": _view,
     "check": _check,
     "list": _list,
     "remove": _remove,

@@ -9,7 +9,10 @@ from prsight import __version__
 from prsight.labels import SUBSETS
 from prsight.protocols import PROTOCOLS
 
-TABLES = ("participants", "scores", "odds", "hazard", "trajectories", "gwas", "ladder", "importance")
+TABLES = (
+    *("participants", "scores", "cohort", "odds", "hazard", "linear", "league", "trajectories"),
+    *("gwas", "ladder", "importance"),
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -100,7 +103,14 @@ def _score(command: argparse.ArgumentParser) -> None:
     )
 
 
+def _covariates(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--covariates", action="append", metavar="A,B", help="columns to adjust for, beside the usual ones"
+    )
+
+
 def _long_run(command: argparse.ArgumentParser) -> None:
+    _covariates(command)
     command.add_argument("--name", metavar="RUN", help="keep it beside other runs; its scores are RUN:SCORE")
     command.add_argument("--protocol", choices=PROTOCOLS)
     command.add_argument("--seed", type=_whole(0), metavar="N")
@@ -146,18 +156,52 @@ def _selection(command: argparse.ArgumentParser) -> None:
     )
 
 
-def _table(command: argparse.ArgumentParser) -> None:
-    command.add_argument("name", metavar="TABLE", choices=TABLES, help=", ".join(TABLES))
+def _question(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--score", action="append", metavar="NAME", help="can be repeated")
     command.add_argument(
-        "--score", action="append", metavar="NAME", help="this score's rows; can be repeated"
+        "--outcome",
+        metavar="O",
+        help="dementia (the default), mci, death, a column, or one such as 'mmse<=23'",
     )
-    command.add_argument("--run", metavar="RUN", help="for participants, gwas, ladder and importance")
+    _covariates(command)
+    command.add_argument("--pcs", type=_whole(0), metavar="N", help="genetic PCs to adjust for; default: 5")
+    command.add_argument(
+        "--where", action="append", metavar="CONDITION", help="such as 'age>=70' or site=A,B; can be repeated"
+    )
+    command.add_argument("--by", metavar="COLUMN", help="fit each group apart, and pool them")
     command.add_argument("--subset", choices=SUBSETS)
     command.add_argument("--ancestry", choices=("all", "main"))
     command.add_argument(
-        "--measure", "--outcome", metavar="M", help="for trajectories, ladder and importance"
+        "--sample", choices=("test", "discovery"), help="as published, who judges a trained score"
     )
     _selection(command)
+
+
+def _result(command: argparse.ArgumentParser) -> None:
+    _question(command)
+    command.add_argument("--run", metavar="RUN", help="for the results of training or of a comparison")
+    command.add_argument("--measure", metavar="M", help="for trajectories")
+    command.add_argument("--time-scale", choices=("age", "years"), help="for hazards and curves")
+    command.add_argument("--metric", choices=("auc", "c-index", "r2"), help="for the league")
+    command.add_argument(
+        "--prevalence", type=float, metavar="SHARE", help="for the league's R² on the liability scale"
+    )
+
+
+def _table(command: argparse.ArgumentParser) -> None:
+    command.add_argument("name", metavar="TABLE", choices=TABLES, help=", ".join(TABLES))
+    _result(command)
+
+
+def _view(command: argparse.ArgumentParser) -> None:
+    command.add_argument("name", nargs="?", metavar="VIEW", help="without one, the views are listed")
+    command.add_argument(
+        "--out", type=Path, metavar="FILE", help=".csv or .html; by default the table is printed"
+    )
+    command.add_argument(
+        "--set", dest="settings", action="append", metavar="NAME=VALUE", help="one of the view's own options"
+    )
+    _result(command)
 
 
 def _no_options(command: argparse.ArgumentParser) -> None:
@@ -184,7 +228,7 @@ def _export(command: argparse.ArgumentParser) -> None:
 
 def _report(command: argparse.ArgumentParser) -> None:
     command.add_argument("--out", type=Path, required=True, metavar="FOLDER")
-    command.add_argument("--protocol", choices=PROTOCOLS)
+    _question(command)
     command.add_argument(
         "--main", dest="pinned", action="store_false", help="the main figures, not the pinned"
     )
@@ -204,9 +248,10 @@ _COMMANDS = (
     ("compare", "Compare machine learning with the standard score.", _compare),
     ("explain", "Compute the SHAP values and interaction tests that the dashboard shows.", _explain),
     ("table", "Print a result as CSV.", _table),
+    ("view", "Save any view of the dashboard, as a table or a figure.", _view),
     ("list", "Print the study's scores and runs as CSV.", _no_options),
     ("check", "Verify every stored file.", _no_options),
     ("remove", "Remove a score, a run, a table, or people who have withdrawn.", _remove),
     ("export", "Print a score's weights as a PGS Catalog scoring file.", _export),
-    ("report", "Write one HTML file that is safe to share.", _report),
+    ("report", "Write an HTML report and its workbook, which are safe to share.", _report),
 )

@@ -32,7 +32,6 @@ class TrainingSettings:
     covariates: tuple[str, ...] = DEFAULT_COVARIATES.columns
 
     def __post_init__(self) -> None:
-        usual = DEFAULT_COVARIATES.columns
         checks = {
             "The seed must be a whole number, 0 or more.": self.seed >= 0,
             f"Give from 1 to {MOST_THRESHOLDS} p-thresholds.": 1 <= len(self.thresholds) <= MOST_THRESHOLDS,
@@ -44,7 +43,8 @@ class TrainingSettings:
             < self.bootstraps
             <= MOST_BOOTSTRAPS,
             "The selection frequency must be above 0 and at most 1.": 0 < self.keep_frequency <= 1,
-            f"The covariates must be among {', '.join(usual)}.": set(self.covariates) <= set(usual),
+            "A marker cannot be a covariate too.": not {marker.measure for marker in self.markers}
+            & set(self.covariates),
             "Cross-validation needs from 3 to 20 folds.": 3 <= self.folds <= 20,
         }
         for message, holds in checks.items():

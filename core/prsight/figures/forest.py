@@ -21,6 +21,7 @@ class ForestRow:
     text: str | None = None
     highlighted: bool = False
     hollow: bool = False
+    pooled: bool = False
 
 
 def forest(rows: Sequence[ForestRow], *, x: str, ratio: bool = False, digits: int = 2) -> go.Figure:
@@ -31,13 +32,15 @@ def forest(rows: Sequence[ForestRow], *, x: str, ratio: bool = False, digits: in
     # An invisible trace makes Plotly draw the second axis, which carries the numbers.
     figure.add_scatter(x=[None], y=[0], yaxis="y2", hoverinfo="skip")
     places = {"tickvals": list(range(len(rows))), "range": [len(rows) - 0.5, -0.5], "showgrid": False}
-    labels = [f"<b>{plain(row.label)}</b>" if row.highlighted else plain(row.label) for row in rows]
+    labels = [
+        f"<b>{plain(row.label)}</b>" if row.highlighted or row.pooled else plain(row.label) for row in rows
+    ]
     null = 1 if ratio else 0
     line = {"color": NEUTRAL, "dash": "dot", "width": 1.5}
     figure.update_layout(
         showlegend=False,
         margin={"t": 8},
-        xaxis=_ratio_axis(rows) if ratio else {},
+        xaxis=_ratio_axis(rows) if ratio else _plain_axis(rows),
         yaxis={**places, "ticktext": labels, "ticklabelstandoff": 8},
         yaxis2={**places, "ticktext": texts, "overlaying": "y", "side": "right", "ticklabelstandoff": 8},
         shapes=[{"type": "line", "x0": null, "x1": null, "y0": 0, "y1": 1, "yref": "paper", "line": line}],
@@ -48,7 +51,7 @@ def forest(rows: Sequence[ForestRow], *, x: str, ratio: bool = False, digits: in
 def _numbers(row: ForestRow, digits: int) -> str:
     if math.isnan(row.estimate):
         return "not estimable"
-    return f"{row.estimate:.{digits}f} ({row.low:.{digits}f} to {row.high:.{digits}f})".replace("-", "−")
+    return f"{row.estimate:z.{digits}f} ({row.low:.{digits}f} to {row.high:.{digits}f})".replace("-", "−")
 
 
 def _point(row: ForestRow, place: int, text: str) -> go.Scatter:
@@ -58,8 +61,8 @@ def _point(row: ForestRow, place: int, text: str) -> go.Scatter:
         mode="markers",
         marker={
             "color": row.colour,
-            "size": 15 if row.highlighted else 11,
-            "symbol": "circle-open" if row.hollow else "circle",
+            "size": 15 if row.highlighted or row.pooled else 11,
+            "symbol": "diamond" if row.pooled else "circle-open" if row.hollow else "circle",
         },
         error_x={
             "array": [row.high - row.estimate],
@@ -73,8 +76,20 @@ def _point(row: ForestRow, place: int, text: str) -> go.Scatter:
     )
 
 
+def _ends(rows: Sequence[ForestRow]) -> list[float]:
+    """Pooled over two groups, an interval can be so wide as to squeeze the rest into a point."""
+    return [end for row in rows if not row.pooled for end in (row.low, row.high) if math.isfinite(end)]
+
+
+def _plain_axis(rows: Sequence[ForestRow]) -> dict[str, object]:
+    if not any(row.pooled for row in rows):
+        return {}
+    low, high = min(0, *_ends(rows)), max(0, *_ends(rows))
+    return {"range": [low - 0.06 * (high - low), high + 0.06 * (high - low)]}
+
+
 def _ratio_axis(rows: Sequence[ForestRow]) -> dict[str, object]:
-    ends = [1.0, *(end for row in rows for end in (row.low, row.high) if 0 < end < math.inf)]
+    ends = [1.0, *(end for end in _ends(rows) if end > 0)]
     low, high = math.log10(min(ends)), math.log10(max(ends))
     margin = max(0.03, 0.06 * (high - low))
     ticks: tuple[float, ...] = (0.01, 0.03, 0.1, 0.25, 0.5, 1, 2, 4, 10, 30, 100)

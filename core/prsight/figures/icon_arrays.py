@@ -6,35 +6,38 @@ from dataclasses import dataclass
 import numpy as np
 import plotly.graph_objects as go
 
-from prsight.figures.style import DIAGNOSIS_COLOURS, INDIGO, NEUTRAL, new_figure, plain, translucent
+from prsight.figures.style import INDIGO, NEUTRAL, VERMILION, new_figure, plain, translucent
 
 _PITCH = 13.5
-_FATES = {
-    "Developed dementia": {"color": DIAGNOSIS_COLOURS["dementia"], "size": 14},
-    "Died without dementia": {"color": INDIGO, "size": 12, "symbol": "square"},
-    "Neither": {"color": translucent(NEUTRAL, 0.3), "size": 14},
-}
+_MARKERS = (
+    {"color": VERMILION, "size": 14},
+    {"color": INDIGO, "size": 12, "symbol": "square"},
+    {"color": translucent(NEUTRAL, 0.3), "size": 14},
+)
 
 
 @dataclass(frozen=True)
 class IconArray:
-    """`dementia` None draws no dots; the lines then say why."""
+    """`cases` None draws no dots; the lines then say why."""
 
     title: str
     headline: str
     lines: tuple[str, ...]
-    dementia: int | None = None
+    cases: int | None = None
     deaths: int = 0
 
 
-def icon_figure(arrays: Sequence[IconArray]) -> go.Figure:
-    """The first array is the yardstick, and is set apart from the rest."""
+def icon_figure(arrays: Sequence[IconArray], fates: tuple[str, str, str]) -> go.Figure:
+    """The first array is the yardstick, and is set apart from the rest.
+
+    `fates` name the cases, those who died first, and the others.
+    """
     figure = new_figure(height=350)
     dots = np.concatenate([_dots(array, place) for place, array in enumerate(arrays)])
-    for fate, (name, marker) in enumerate(_FATES.items()):
+    for fate, (name, marker) in enumerate(zip(fates, _MARKERS, strict=True)):
         x, y, _ = dots[dots[:, 2] == fate].T
         if len(x):
-            figure.add_scatter(x=x, y=y, name=name, mode="markers", marker=marker, hoverinfo="skip")
+            figure.add_scatter(x=x, y=y, name=plain(name), mode="markers", marker=marker, hoverinfo="skip")
     divider = {"type": "line", "x0": _PITCH / 2, "x1": _PITCH / 2, "y0": -4, "y1": 13}
     figure.update_layout(
         annotations=[label for place, array in enumerate(arrays) for label in _labels(array, place)],
@@ -50,10 +53,10 @@ def icon_figure(arrays: Sequence[IconArray]) -> go.Figure:
 
 def _dots(array: IconArray, place: int) -> np.ndarray:
     """Rows of x, y and fate, filled from the bottom."""
-    if array.dementia is None:
+    if array.cases is None:
         return np.empty((0, 3))
     person = np.arange(100)
-    fate = np.searchsorted([array.dementia, array.dementia + array.deaths], person, side="right")
+    fate = np.searchsorted([array.cases, array.cases + array.deaths], person, side="right")
     return np.column_stack([place * _PITCH + person % 10 - 4.5, person // 10, fate])
 
 

@@ -11,8 +11,12 @@ from prsight.figures.style import NEUTRAL, ORANGE, new_figure, plain
 MEASURES = ("Sensitivity", "Specificity", "Positive predictive value", "Negative predictive value")
 
 
-def decision_figure(decisions: pd.DataFrame, without: str, with_score: str, colour: str) -> go.Figure:
-    figure = new_figure(x="Risk at which one would act (in 100)", y="Net benefit per 100 people", height=340)
+def decision_figure(
+    decisions: pd.DataFrame, without: str, with_score: str, colour: str, outcome: str
+) -> go.Figure:
+    figure = new_figure(
+        x=f"Risk of {outcome} at which one would act (in 100)", y="Net benefit per 100 people", height=340
+    )
     benefits = 100 * decisions.assign(nobody=0.0)
     lines = {
         "with_score": (with_score, {"color": colour, "width": 3}),

@@ -8,15 +8,18 @@ import plotly.graph_objects as go
 
 from prsight.analyses.dementia.survival import HazardCheck
 from prsight.analyses.dementia.survival_curves import GroupCurve, SurvivalCurves
+from prsight.analyses.outcome import Wording
 from prsight.figures.calibration import error_bars, reference_line, stripes
 from prsight.figures.style import GROUP_COLOURS, GROUP_NAMES, new_figure, plain, score_colour, translucent
-from prsight.labels import score_label
+from prsight.labels import opening, score_label
 
 TIME_LABELS = {"age": "Age (years)", "years": "Years since baseline"}
 
 
-def curves_figure(result: SurvivalCurves, time_scale: str, count: Callable[[float], str]) -> go.Figure:
-    figure = new_figure(x=TIME_LABELS[time_scale], y="Free of dementia", height=420)
+def curves_figure(
+    result: SurvivalCurves, time_scale: str, words: Wording, count: Callable[[float], str]
+) -> go.Figure:
+    figure = new_figure(x=TIME_LABELS[time_scale], y=opening(words.free), height=420)
     for group in result.groups:
         figure.add_traces([*_curve_traces(group), _at_risk_trace(group, result, count)])
     first = min(result.ticks[0], result.start) if result.start else result.ticks[0]
@@ -45,7 +48,7 @@ def curves_figure(result: SurvivalCurves, time_scale: str, count: Callable[[floa
 
 def _curve_traces(group: GroupCurve) -> list[go.Scatter]:
     curve, colour = group.curve, GROUP_COLOURS[group.group]
-    shared = {"x": curve.times, "mode": "lines", "legendgroup": str(group.group)}
+    shared = {"x": curve.times, "mode": "lines", "legendgroup": GROUP_NAMES[group.group]}
     edge = {**shared, "line": {"width": 0, "shape": "hv"}, "showlegend": False, "hoverinfo": "skip"}
     return [
         go.Scatter(y=np.nan_to_num(curve.low), **edge),
@@ -73,10 +76,10 @@ def _at_risk_trace(group: GroupCurve, result: SurvivalCurves, count: Callable[[f
     )
 
 
-def medians_figure(table: pd.DataFrame) -> go.Figure:
+def medians_figure(table: pd.DataFrame, words: Wording) -> go.Figure:
     """A row a score, and on it a point for each third whose curve reaches one half."""
     scores = list(dict.fromkeys(table["score"]))
-    figure = new_figure(x="Median age at dementia", height=max(240, 100 + 40 * len(scores)))
+    figure = new_figure(x=f"Median age at {words.noun}", height=max(240, 100 + 40 * len(scores)))
     for group, rows in table.groupby("group"):
         colour = GROUP_COLOURS[group]
         figure.add_scatter(
@@ -101,14 +104,14 @@ def medians_figure(table: pd.DataFrame) -> go.Figure:
     return figure
 
 
-def residuals_figure(check: HazardCheck, time_scale: str, *, with_points: bool) -> go.Figure:
-    figure = new_figure(x=TIME_LABELS[time_scale], y="Log hazard ratio at that time")
+def residuals_figure(check: HazardCheck, time_scale: str, words: Wording, *, with_points: bool) -> go.Figure:
+    figure = new_figure(x=TIME_LABELS[time_scale], y=f"Log hazard ratio for {words.noun}")
     colour, bins = score_colour(check.score), check.bins
     if with_points:
         figure.add_scatter(
             x=check.residuals["time"],
             y=check.residuals["log_ratio"],
-            name="One diagnosis",
+            name=f"One {words.event}",
             mode="markers",
             marker={"color": translucent(colour, 0.25), "size": 5},
             hoverinfo="skip",

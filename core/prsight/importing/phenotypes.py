@@ -11,7 +11,7 @@ import pandas as pd
 from prsight.errors import InputError
 from prsight.importing.identifiers import match_ids, no_match, unmatched_rows
 from prsight.importing.merging import Merger
-from prsight.importing.timeline import join_visits, stacked
+from prsight.importing.timeline import join_visits, stacked, with_categories
 from prsight.progress import Progress, silent
 from prsight.readers import adni, columns
 from prsight.readers.column_map import ColumnMap
@@ -69,13 +69,18 @@ def join_sheets(sheets: list[Sheet]) -> Phenotypes:
     sheets.sort(key=lambda sheet: ("diagnosis" not in sheet.fields, "age" not in sheet.fields, -sheet.rows))
     if is_adni:
         adni.harmonise(sheets)
-    with_visits = [sheet for sheet in sheets if sheet.holds_visits]
+    # Categories are kept with the visits, so where there are none, each person's row stands as one.
+    with_visits = [sheet for sheet in sheets if sheet.holds_visits] or [
+        sheet for sheet in sheets if sheet.measures.size
+    ]
+    of_people = [sheet for sheet in sheets if all(sheet is not other for other in with_visits)]
     visits = join_visits(with_visits) if with_visits else None
     unmatched = [unmatched_rows("", [], "")]
     notes = []
     if visits is not None:
         people = visits["participant_id"].unique()
-        unmatched += [_attach(sheet, people) for sheet in sheets if not sheet.holds_visits]
+        unmatched += [_attach(sheet, people) for sheet in of_people]
+        visits = _with_peoples_categories(visits, [sheet for sheet in of_people if sheet.measures.size])
         notes = adni.add_centiloids(visits) if is_adni else []
     facts = {"adni": is_adni, "files": [_account(sheet) for sheet in sheets], "notes": notes}
     reported = _person_fields(sheets)
@@ -129,6 +134,16 @@ def _attach(sheet: Sheet, people: Sequence[str]) -> pd.DataFrame:
     sheet.leave_out(sheet.fields["participant_id"].isna().to_numpy(), NO_VISITS)
     sheet.notes += matches.notes
     return unmatched_rows(sheet.name, matches.unmatched, NO_VISITS)
+
+
+def _with_peoples_categories(visits: pd.DataFrame, sheets: list[Sheet]) -> pd.DataFrame:
+    if not sheets:
+        return visits
+    rows, (person, ids) = stacked(sheets, []), pd.factorize(visits["participant_id"])
+    merger = Merger(
+        rows, [sheet.name for sheet in sheets], ids.get_indexer(rows["participant_id"]), len(ids), ""
+    )
+    return with_categories(visits, sheets, merger, person)
 
 
 def _person_fields(sheets: list[Sheet]) -> pd.DataFrame:

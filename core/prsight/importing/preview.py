@@ -8,13 +8,13 @@ import pandas as pd
 
 from prsight.importing.phenotypes import map_for, resolve_markers
 from prsight.readers.column_map import ColumnMap
-from prsight.readers.columns import FIELD_NAMES, IGNORE, KNOWN_MEASURES, squeezed
+from prsight.readers.columns import CATEGORY, FIELD_NAMES, IGNORE, KNOWN_MEASURES, squeezed
 from prsight.readers.text import TextTable
 from prsight.readers.visits import propose_roles
 from prsight.schema import DEFAULT_MARKERS, Marker
 
 MEASURE = "measure"
-ROLES = (MEASURE, IGNORE, *FIELD_NAMES, *KNOWN_MEASURES)
+ROLES = (MEASURE, CATEGORY, IGNORE, *FIELD_NAMES, *KNOWN_MEASURES)
 
 
 def proposed_columns(tables: Sequence[TextTable], base: ColumnMap) -> pd.DataFrame:

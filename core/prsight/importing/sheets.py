@@ -11,14 +11,14 @@ from prsight.importing.consent import Losses
 from prsight.importing.phenotypes import Phenotypes, join_sheets
 from prsight.importing.withdrawal import is_withdrawn
 from prsight.labels import listed
-from prsight.readers.columns import IGNORE
+from prsight.readers.columns import CATEGORY, IGNORE
 from prsight.readers.visits import Sheet
 from prsight.study.draft import Draft
 from prsight.study.files import digest_of
 from prsight.study.store import SHEET_PREFIX, Study
 
 Entry = dict[str, Any]  # a table's name, roles, counts and notes, and the digests of its file and content
-_PLACING = {IGNORE, "participant_id", "family_id", "visit", "visit_date", "age"}
+_PLACING = {"participant_id", "family_id", "visit", "visit_date", "age"}
 
 
 def table_entries(study: Study) -> list[Entry]:
@@ -32,7 +32,7 @@ def table_entries(study: Study) -> list[Entry]:
 
 def table_contents(study: Study) -> pd.DataFrame:
     rows = [
-        (entry["name"], entry["rows"], ", ".join(role for role in entry["roles"].values() if role != IGNORE))
+        (entry["name"], entry["rows"], ", ".join(_kept_columns(entry["roles"])))
         for entry in table_entries(study)
     ]
     return pd.DataFrame(rows, columns=["table", "rows", "columns"])
@@ -111,6 +111,10 @@ def _stage_joined(
         draft.set_facts(phenotypes={**joined.facts, "notes": [*joined.facts["notes"], *notes]})
 
 
+def _kept_columns(roles: Mapping[str, str]) -> list[str]:
+    return [column if role == CATEGORY else role for column, role in roles.items() if role != IGNORE]
+
+
 def _frame(sheet: Sheet) -> pd.DataFrame:
     measures = sheet.measures.set_axis(
         [f"measure {number}" for number in range(sheet.measures.shape[1])], axis=1
@@ -182,7 +186,7 @@ def _kept_and_replaced(
 
 def _is_newer_download(study: Study, sheet: Sheet, old: Entry) -> bool:
     """Much the same columns, and most of its rows again. Other people or visits are a further table."""
-    ours, theirs = (set(roles.values()) - _PLACING for roles in (sheet.roles, old["roles"]))
+    ours, theirs = (set(_kept_columns(roles)) - _PLACING for roles in (sheet.roles, old["roles"]))
     if 2 * len(ours & theirs) < len(ours | theirs):
         return False
     rows = pd.read_parquet(study.file(old.get("table", "participants")))

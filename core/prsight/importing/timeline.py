@@ -1,5 +1,7 @@
 """Visits from several tables, joined on participant and visit and put in time order."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -47,8 +49,26 @@ def join_visits(sheets: list[Sheet]) -> pd.DataFrame:
     visits["visit"] = visits.groupby("participant_id", sort=False).cumcount()
     visits["age"] = merger.merge("age", rows["age"], between_files=SAME_VISIT_YEARS)
     visits["diagnosis"] = merger.merge("diagnosis", rows["diagnosis"])
-    measures = {name: merger.merge(name, values) for name, values in _measures(sheets).items()}
-    return pd.concat([visits, pd.DataFrame(measures)], axis=1)
+    own = {name: merger.merge(name, values) for name, values in stacked_values(sheets, "number").items()}
+    return with_categories(pd.concat([visits, pd.DataFrame(own)], axis=1), sheets, merger)
+
+
+def with_categories(
+    visits: pd.DataFrame, sheets: list[Sheet], merger: Merger, rows: Any = slice(None)
+) -> pd.DataFrame:
+    """`rows` gives each visit its group of the merger. A clash among these refuses no import."""
+    categories, taken = {}, {name.casefold() for name in visits}
+    for name, values in stacked_values(sheets, "object").items():
+        try:
+            if name.casefold() in taken:
+                raise InputError("Another table has a column of that name.")
+            categories[name] = merger.merge(name, values)[rows]
+        except InputError:
+            holder = next(sheet for sheet in sheets if name in sheet.measures)
+            holder.notes.append(
+                f'"{name}" is not used, as tables or rows differ on it. Rename one to keep it.'
+            )
+    return visits.assign(**categories)
 
 
 def _drop_repeats(sheet: Sheet, keep: str) -> None:
@@ -60,17 +80,19 @@ def _drop_repeats(sheet: Sheet, keep: str) -> None:
     sheet.leave_out((key.duplicated(keep=keep) & is_known).to_numpy(), f"repeats a visit; the {keep} is kept")
 
 
-def _measures(sheets: list[Sheet]) -> dict[str, pd.Series]:
-    """Each measure over the stacked rows. SQL ignores letter case, so names that differ only so are one."""
+def stacked_values(sheets: list[Sheet], kind: str) -> dict[str, pd.Series]:
+    """Each column of this kind over the stacked rows. As in SQL, the case of a name does not count."""
     ends = np.cumsum([len(sheet.fields) for sheet in sheets])
     spelling: dict[str, str] = {}
     measures: dict[str, np.ndarray] = {}
     for sheet, end in zip(sheets, ends, strict=True):
-        for name, values in sheet.measures.items():
+        for name, values in sheet.measures.select_dtypes(kind).items():
             if values.notna().any():
                 name = spelling.setdefault(name.casefold(), name)
-                measures.setdefault(name, np.full(ends[-1], np.nan))[end - len(values) : end] = values
-    return {name: pd.Series(values) for name, values in measures.items()}
+                measures.setdefault(name, np.full(ends[-1], np.nan, values.dtype))[
+                    end - len(values) : end
+                ] = values
+    return {name: pd.Series(values, dtype=values.dtype) for name, values in measures.items()}
 
 
 def _visit_of_rows(rows: pd.DataFrame, is_timeless: np.ndarray) -> np.ndarray:

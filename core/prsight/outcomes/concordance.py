@@ -12,19 +12,19 @@ from prsight.outcomes.follow_up import FollowUp, RiskSets
 
 
 @dataclass(frozen=True)
-class Concordance:
+class Statistic:
     """`influence` is how much each person moves `value`."""
 
     value: float
     influence: Floats
 
-    def minus(self, other: "Concordance") -> "Concordance":
-        return Concordance(self.value - other.value, self.influence - other.influence)
+    def minus(self, other: "Statistic") -> "Statistic":
+        return Statistic(self.value - other.value, self.influence - other.influence)
 
-    def estimate(self, families: Indices) -> Estimate:
-        """With a 95% interval in which a family counts as one observation."""
+    def estimate(self, families: Indices, together: int = 1) -> Estimate:
+        """With a 95% interval in which a family counts as one, and that holds for so many `together`."""
         se, freedom = jackknife_error(self.influence, families)
-        margin = quantile_95(freedom) * se
+        margin = quantile_95(freedom, together) * se
         return Estimate(self.value, self.value - margin, self.value + margin)
 
 
@@ -70,12 +70,12 @@ class Ranking:
         for rows, pairs in self.strata:
             self.total[rows] = pairs.total
 
-    def concordance(self, risk: Floats) -> Concordance:
+    def concordance(self, risk: Floats) -> Statistic:
         if not self.total.any():
-            raise NotEstimable("Nobody else was at risk when dementia was diagnosed in this selection.")
+            raise NotEstimable("Nobody else was at risk at the time of any event in this selection.")
         concordant = np.zeros(len(risk))
         for rows, pairs in self.strata:
             concordant[rows] = pairs.concordant(risk[rows])
         value = float(concordant.sum() / self.total.sum())
         # Each pair was counted for both of its people.
-        return Concordance(value, (concordant - value * self.total) / (self.total.sum() / 2))
+        return Statistic(value, (concordant - value * self.total) / (self.total.sum() / 2))

@@ -18,11 +18,12 @@ MIN_EVENTS = 5
 # A ratio whose interval leaves 1/1000 ... 1000 comes from separation, not from evidence.
 _CREDIBLE_LOG_RATIO = log(1000)
 _COLLINEAR = 1e-9
+_LARGEST_LOG = 700
 
 
 @dataclass(frozen=True)
 class Effect:
-    """A log odds ratio or log hazard ratio. `freedom` is finite where it rests on few families."""
+    """A coefficient, such as a log odds ratio. `freedom` is finite where it rests on few families."""
 
     beta: float = nan
     se: float = nan
@@ -46,7 +47,12 @@ class Effect:
 
     @property
     def p(self) -> float:
-        return two_sided_p(self.beta / self.se, self.freedom)
+        return two_sided_p(self.beta / self.se, self.freedom) if self.se else nan
+
+    def row(self, is_ratio: bool) -> dict[str, float]:
+        ends = (self.beta, self.beta - self.margin, self.beta + self.margin)
+        shown = (exp(min(end, _LARGEST_LOG)) for end in ends) if is_ratio else ends
+        return {**dict(zip(("estimate", "ci_low", "ci_high"), shown, strict=True)), "p": self.p}
 
 
 @dataclass(frozen=True)
@@ -89,7 +95,7 @@ def make_design(columns: Floats) -> Design:
     return Design(terms[kept] / spreads[kept, None], kept, means[kept], spreads[kept])
 
 
-def require_events(count: int, what: str = "people developed dementia") -> None:
+def require_events(count: int, what: str = "people had the outcome") -> None:
     if count < MIN_EVENTS:
         raise NotEstimable(f"Fewer than {MIN_EVENTS} {what} in this selection, too few for an estimate.")
 
@@ -105,7 +111,7 @@ def column_effect(design: Design, beta: Floats, covariance: Floats, column: int)
     variance = covariance[term, term]
     if not variance > 0 or abs(beta[term]) + Z_95 * sqrt(variance) > _CREDIBLE_LOG_RATIO:
         raise NotEstimable(
-            "People with and without dementia barely overlap in this selection, so the ratio has no "
+            "People with and without the outcome barely overlap in this selection, so the ratio has no "
             "useful bound."
         )
     spread = float(design.spreads[term])

@@ -5,10 +5,10 @@ from math import sqrt
 
 import numpy as np
 
-from prsight.clustering import Families, quantile_95, two_sided_p
+from prsight.clustering import Families
 from prsight.errors import NotEstimable
 from prsight.estimates import Estimate
-from prsight.outcomes.effects import Design, Floats, Indices, make_design
+from prsight.outcomes.effects import Design, Effect, Floats, Indices, make_design
 
 _NEGLIGIBLE = 1e-12
 
@@ -22,6 +22,15 @@ class LinearFit:
     families: Families | None
 
     def effect(self, column: int) -> Estimate:
+        return Estimate(*self.term(column).row(is_ratio=False).values())
+
+    def r2_gain(self, column: int) -> float:
+        """The share of the outcome's variance that this column alone explains."""
+        term, fitted = self.design.term_of(column), self.beta @ self.design.terms
+        explained = self.beta[term] ** 2 / self.inverse_products[term, term]
+        return float(explained / (fitted @ fitted + self.residuals @ self.residuals))
+
+    def term(self, column: int) -> Effect:
         """The change in the outcome for one unit of that column."""
         term, people = self.design.term_of(column), len(self.residuals)
         freedom: float = people - len(self.beta) - 1
@@ -34,8 +43,7 @@ class LinearFit:
             se, among_families = self.families.error(influence, variance)
             freedom = min(freedom, among_families)
         beta, spread = float(self.beta[term]), float(self.design.spreads[term])
-        value, margin = beta / spread, quantile_95(freedom) * se / spread
-        return Estimate(value, value - margin, value + margin, two_sided_p(beta / se, freedom))
+        return Effect(beta / spread, se / spread, freedom)
 
 
 def fit_linear(columns: Floats, outcome: Floats, families: Indices | None = None) -> LinearFit:

@@ -44,6 +44,12 @@ class CellParser:
             return self._coded(column, role)
         if role == "cohort":
             return values.recode(self.table, column, _one_spelling(), "", missing)
+        if columns.is_category(role):
+            spelling = _one_spelling()
+            labels = values.recode(self.table, column, lambda text: spelling(codes.whole(text)), "", missing)
+            # Among labels, as of a treatment, this is an answer and no gap.
+            is_none = self.table.cells[column].str.lower().eq("none").to_numpy(bool)
+            return np.where(is_none & ("none" not in map(str.lower, missing)), "none", labels)
         if role in ("visit", "visit_date"):
             return values.recode(self.table, column, codes.visit if role == "visit" else str, "", missing)
         numbers = self._numbers(column)

@@ -8,7 +8,21 @@ from functools import lru_cache
 from prsight.readers.layout import normal
 from prsight.schema import DEFAULT_MARKERS, is_pc
 
-IGNORE = "ignore"
+IGNORE, CATEGORY = "ignore", "category"
+# Their numbers are labels.
+_CATEGORY_NAMES = (
+    "site",
+    "siteid",
+    "centre",
+    "center",
+    "array",
+    "chip",
+    "batch",
+    "plate",
+    "scanner",
+    "race",
+    "ethnicity",
+)
 
 # Where a table has two names for one field, the earlier in its list wins.
 FIELD_NAMES = {
@@ -57,12 +71,16 @@ def is_field(role: str) -> bool:
     return role in FIELD_NAMES or is_pc(role)
 
 
+def is_category(role: str) -> bool:
+    return role == CATEGORY or squeezed(role) in _CATEGORY_NAMES
+
+
 def canonical(name: str) -> str:
     """A field or a known measure in PRSight's spelling; any other name as it is."""
     key = squeezed(name)
     if is_pc(key):
         return key
-    known = {squeezed(role): role for role in (*FIELD_NAMES, *KNOWN_MEASURES, IGNORE)}
+    known = {squeezed(role): role for role in (*FIELD_NAMES, *KNOWN_MEASURES, IGNORE, CATEGORY)}
     return known.get(key) or _MEASURE_NAMES.get(key, name)
 
 

@@ -20,6 +20,7 @@ MISSING = frozenset(
 )
 
 _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+_DATE = r"\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ]\d{2,4}|\d\d[A-Za-z]{3}\d\d|[A-Za-z]{3} \d\d?, \d{4}"
 _GROUPED = r"[+-]?[1-9]\d{0,2}(?:MARK\d{3})"
 
 
@@ -81,6 +82,14 @@ def is_mostly_numbers(cells: pd.Series) -> bool:
     spelled_as_number = r"^[<>≤≥=' ]*[+−-]?[\d.,'’ \x{a0}\x{202f}]*\d([eE][+-]?\d+)?\.?$"
     is_number = _matches(written, spelled_as_number) & ~_matches(written, r"^\d\d?\.\d\d?\.\d+$")
     return bool(is_number.sum() > len(written) / 2)
+
+
+def are_labels(cells: pd.Series, ids: pd.Series) -> bool:
+    """Text that people share. Names, notes, other IDs and dates are not kept, as they point to a person."""
+    distinct, people = cells[~is_missing(cells)].unique(), ids.nunique()
+    if not 0 < len(distinct) <= max(people / 2, min(people - 1, 2)) or ids.isin(distinct).any():
+        return False
+    return not _matches(pa.array(distinct), _DATE).any()
 
 
 def recode(

@@ -21,9 +21,9 @@ class Sheet:
     """Both frames are indexed by the row's number in the file."""
 
     name: str
-    roles: dict[str, str]  # every column of the file: its field, its measure's name, or "ignore"
+    roles: dict[str, str]  # every column of the file: its field, its measure's name, "category" or "ignore"
     fields: pd.DataFrame
-    measures: pd.DataFrame
+    measures: pd.DataFrame  # and categories
     rows: int
     left_out: dict[str, int] = field(default_factory=dict)  # reason: rows
     notes: list[str] = field(default_factory=list)
@@ -32,7 +32,9 @@ class Sheet:
 
     @property
     def holds_visits(self) -> bool:
-        return bool(len(self.measures.columns)) or "age" in self.fields or "diagnosis" in self.fields
+        """Categories alone make a table of people, unless they go with a visit."""
+        timed = self.measures if "visit" in self.fields else self.measures.select_dtypes("number")
+        return bool(len(timed.columns)) or "age" in self.fields or "diagnosis" in self.fields
 
     def leave_out(self, rows: np.ndarray, reason: str) -> None:
         if rows.any():
@@ -41,10 +43,16 @@ class Sheet:
 
 
 def propose_roles(table: TextTable, column_map: ColumnMap) -> dict[str, str]:
-    """A role for every column. One that no name settles is a measure if most of its values are numbers."""
+    """A role for every column. Failing a known name, numbers are a measure and repeated text a category."""
     roles = columns.named_roles(list(table.cells.columns), column_map.columns)
+    named = (table.cells[column] for column, role in roles.items() if role == "participant_id")
+    ids = next(named, table.cells.index.to_series().astype(str))
     for column in table.cells.columns.difference(list(roles), sort=False):
-        roles[column] = column if values.is_mostly_numbers(table.cells[column]) else IGNORE
+        cells = table.cells[column]
+        if values.is_mostly_numbers(cells):
+            roles[column] = columns.CATEGORY if columns.is_category(column) else column
+        else:
+            roles[column] = columns.CATEGORY if values.are_labels(cells, ids) else IGNORE
     return {column: roles[column] for column in table.cells.columns}
 
 
@@ -56,7 +64,7 @@ def read_sheet(table: TextTable, column_map: ColumnMap) -> Sheet:
     parser = CellParser(table, column_map)
     parser.notes += _column_notes(table, roles, sources, column_map)
     ids = people.person_ids(table, sources.pop("participant_id"), sources.pop("family_id", None))
-    parsed = {role: parser.parse(column, role) for role, column in sources.items()}
+    parsed = {name: parser.parse(column, roles[column]) for name, column in sources.items()}
     known = {role: parsed.pop(role) for role in list(parsed) if columns.is_field(role)}
     fields = pd.DataFrame({"participant_id": ids, **known}, index=table.cells.index)
     if table.name in column_map.cohorts:
@@ -92,6 +100,12 @@ def _sources(table: TextTable, roles: Mapping[str, str]) -> dict[str, str]:
     for column, role in roles.items():
         if role == IGNORE:
             continue
+        if role == columns.CATEGORY:
+            role = column
+            if columns.is_field(columns.canonical(role)):
+                raise InputError(
+                    f'{table.name}: "{column}" has a meaning of its own. Rename it to make it a category.'
+                )
         if (other := seen.setdefault(role.casefold(), column)) != column:
             raise InputError(
                 f'{table.name}: the columns "{other}" and "{column}" would both be {role}. '

@@ -6,22 +6,25 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from prsight.analyses.selection import Selection
+from prsight.analyses.tables import check_scores
 from prsight.counts import Counts
 from prsight.exports import file_stem, write_out
 from prsight.progress import Progress, silent
 from prsight.report import provenance
-from prsight.report.contents import MIN_CELL, Section, draw_sections, main_pins
+from prsight.report.contents import MIN_CELL, Section, check_question, draw_sections, main_pins
+from prsight.report.markup import TEMPLATES, figure_html, table_cells
 from prsight.report.methods import departures, methods
+from prsight.report.question import question_methods
+from prsight.report.workbook import workbook
 from prsight.study.store import Study, StudyLike, as_study
 from prsight.versions import versions
 from prsight.views.pins import Pin, read_pins
 
-_ROWS_PRINTED = 15
+WORKBOOK = "tables.xlsx"
+_ROWS_BESIDE_A_FIGURE, _ROWS_ALONE = 15, 100
 
 
 def write_report(
@@ -29,77 +32,74 @@ def write_report(
     *,
     out: str | Path,
     pinned: bool = True,
-    protocol: str = "held-out",
     exact_counts: bool = False,
     progress: Progress = silent,
+    **choices: Any,
 ) -> Path:
-    """Write `report.html` in the folder `out`: the pinned views or, with none, the main ones.
+    """Write `report.html` and `tables.xlsx` in `out`: the pinned views or, with none, the main ones.
 
+    `choices`, the fields of a `Selection`, are for the main ones. Any but `protocol` sets the pins aside.
     Counts of people are rounded, unless `exact_counts`; a reader can then subtract one from another.
     """
-    study = as_study(study)
-    pins = (pinned and read_pins(study)) or main_pins(Selection(protocol=protocol))
-    file = Path(out) / "report.html"
-    write_out(file, render_report(study, pins, progress, exact_counts=exact_counts))
+    study, selection = as_study(study), Selection.of(**choices)
+    check_scores(study, selection)
+    check_question(study, selection)
+    pinned = pinned and selection == Selection(protocol=selection.protocol)
+    pins = (pinned and read_pins(study)) or main_pins(study, selection)
+    page, tables = _render(study, pins, progress, exact_counts)
+    write_out(Path(out) / WORKBOOK, tables)
+    write_out(file := Path(out) / "report.html", page)
     return file
 
 
-def render_report(
-    study: Study, pins: Sequence[Pin], progress: Progress = silent, *, exact_counts: bool = False
-) -> str:
+def render_report(study: Study, pins: Sequence[Pin], *, exact_counts: bool = False) -> str:
+    """The workbook is inside it too."""
+    return _render(study, pins, silent, exact_counts)[0]
+
+
+def _render(study: Study, pins: Sequence[Pin], progress: Progress, exact_counts: bool) -> tuple[str, bytes]:
     sections, omitted = draw_sections(study, pins, progress, exact_counts)
-    counts = Counts(MIN_CELL, exact_counts)
+    counts, tables = Counts(MIN_CELL, exact_counts), workbook(sections)
     selections = [pin.selection for pin in pins]
     files = provenance.scoring_files(study, selections)
-    templates = Environment(
-        loader=PackageLoader("prsight.report", "."), autoescape=True, undefined=StrictUndefined
-    )
-    return templates.get_template("report.html").render(
+    page = TEMPLATES.get_template("report.html").render(
         study=study,
         today=date.today().isoformat(),
         counts=counts,
         plotly=get_plotlyjs(),
         sections=[_section(section) for section in sections],
+        workbook={"file": WORKBOOK, "link": _embedded(tables, "application/octet-stream")},
         omitted=omitted,
-        methods=methods(study, sections, counts),
+        methods=methods(study, sections, counts) | question_methods(sections),
         departures=departures(study, selections),
-        scoring_files={name: _embedded(content) for name, content in files.items()},
+        scoring_files={name: _embedded(content.encode()) for name, content in files.items()},
         most_weights=provenance.MOST_WEIGHTS,
         seeds=provenance.seeds(study),
         versions=versions(),
         digests=provenance.input_digests(study),
     )
+    return page, tables
 
 
-def _embedded(content: str) -> str:
-    return f"data:text/plain;charset=utf-8;base64,{base64.b64encode(content.encode()).decode()}"
+def _embedded(content: bytes, kind: str = "text/plain;charset=utf-8") -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
 
 
 def _section(section: Section) -> dict[str, Any]:
     panel, scope = section.panel, section.scope
+    figure = None if panel.figure is None else figure_html(panel.figure)
     parts = {
         "title": section.title,
         "context": scope.context,
         "panel": panel,
-        "figure": None,
+        "figure": figure,
         "table": None,
     }
-    if panel.figure is not None:
-        config = {"displayModeBar": False, "responsive": True}
-        parts["figure"] = panel.figure.to_html(full_html=False, include_plotlyjs=False, config=config)
     if (table := panel.table) is not None:
+        is_printed = len(table) <= (_ROWS_BESIDE_A_FIGURE if figure else _ROWS_ALONE)
         parts["table"] = {
-            "columns": list(table),
-            "rows": table.map(_cell).to_numpy().tolist() if len(table) <= _ROWS_PRINTED else [],
+            **table_cells(table if is_printed else table.head(0)),
             "file": f"{file_stem(section.title)}.csv",
-            "link": _embedded(scope.as_csv(table)),
+            "link": _embedded(scope.as_csv(table).encode()),
         }
     return parts
-
-
-def _cell(value: Any) -> str:
-    if pd.isna(value):
-        return ""
-    if isinstance(value, float):
-        return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}".replace("-", "−")
-    return str(value)

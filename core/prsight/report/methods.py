@@ -53,7 +53,7 @@ def methods(study: Study, sections: Sequence[Section], counts: Counts) -> dict[s
         paragraphs[title] = counts.words(
             " ".join(filter(None, [*sentences, *change_notes(study, run), made]))
         )
-    return paragraphs | {f"Outcomes, {name}": _outcomes(protocol_named(name)) for name in protocols}
+    return paragraphs | {f"Models, {name}": _outcomes(protocol_named(name)) for name in protocols}
 
 
 def departures(study: Study, selections: Sequence[Selection]) -> list[str]:
@@ -159,14 +159,9 @@ def _outcomes(protocol: Protocol) -> str:
     if not protocol.unit_is_sd:
         unit = "per tenth of the score's range in training"
     judged = "in test people only" if protocol.evaluate_test_only else "in the sample that each figure names"
-    entry = "with delayed entry and incident cases only"
-    if not protocol.delayed_entry:
-        entry = "from birth, with prevalent cases and without MCI"
     return (
-        f"Effects are {unit}, and scores trained in this study are judged {judged}. Logistic models set ever "
-        "having dementia against being unimpaired when last seen, with age taken "
-        f"{'at baseline' if protocol.odds_age_at_baseline else 'at diagnosis or the last visit'}. Cox models "
-        f"use Efron's ties, {entry}. Trajectories are linear mixed models fitted by maximum likelihood, with "
+        f"Effects are {unit}, and scores trained in this study are judged {judged}. Cox models "
+        "use Efron's ties. Trajectories are linear mixed models fitted by maximum likelihood, with "
         f"a random intercept{' and slope' if protocol.random_slopes else ''}. Intervals are 95%. Several "
         "cohorts enter every model as a category, and with relatives errors are clustered by family"
         f"{'' if protocol.random_slopes else ', except in trajectories'}. Each "

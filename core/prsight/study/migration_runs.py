@@ -65,6 +65,10 @@ def migrate_runs(
     return {run.key: replace(run, identity=digest_of(run.files)) for run in runs}, builders
 
 
+def _ml_settings(design: Mapping[str, Any]) -> dict[str, Any]:
+    return {**{name: design[name] for name in _ML_SETTINGS}, "covariates": []}
+
+
 def _scores(old: OldStudy, entry: Mapping[str, Any], columns: Mapping[str, str]) -> Run:
     facts, kind, details = old.manifest["facts"], entry["kind"], dict(entry["details"])
     forms = tuple(Form(**form) for form in entry["forms"])
@@ -96,7 +100,7 @@ def _scores(old: OldStudy, entry: Mapping[str, Any], columns: Mapping[str, str])
     if kind == "trained":
         run = _training(old, run, columns, is_current)
     elif kind == "ml":
-        settings = {name: details[name] for name in _ML_SETTINGS}
+        settings = _ml_settings(details)
         run = replace(run, key=run_key(ML_SCORE, entry["protocol"], COMPARE), name=COMPARE, method=ML_SCORE)
         run = replace(
             run, settings=settings, inputs=_ml_inputs(settings, columns), gwas_sources=(details["panel"],)
@@ -174,7 +178,7 @@ def _ml_run(method: str, design: Mapping[str, Any], columns: Mapping[str, str]) 
         name=COMPARE,
         method=method,
         protocol=design["protocol"],
-        settings={name: design[name] for name in _ML_SETTINGS},
+        settings=_ml_settings(design),
         inputs=_ml_inputs(design, columns),
         versions=format_1.VERSIONS,
     )

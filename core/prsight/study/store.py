@@ -19,8 +19,8 @@ from prsight.schema import (
     DEFAULT_MARKERS,
     FORMAT_VERSION,
     PARTICIPANT_COLUMNS,
-    VISIT_COLUMNS,
     Marker,
+    own_columns,
 )
 from prsight.study.files import digest_of, scoring_digest
 from prsight.study.integrity import is_intact, verified_rows
@@ -228,16 +228,31 @@ class Study:
     def table(self, name: str) -> "pd.DataFrame":
         return self.query(f"SELECT * FROM {parquet_source(self.file(name))}")
 
+    def column(self, table: str, name: str) -> "pd.Series":
+        """Several times quicker than a query."""
+        from pyarrow.parquet import ParquetFile
+
+        try:
+            with ParquetFile(self.file(table)) as file:
+                return file.read([name], use_threads=False)[name].to_pandas().rename(None)
+        except OSError as error:
+            raise self._failure(f"the table '{table}'", _IMPORT_AGAIN) from error
+
     @property
     def participants(self) -> "pd.DataFrame":
         return _participants(self).copy()
 
     @cached_property
     def measures(self) -> tuple[str, ...]:
-        if not self.has("visits"):
-            return ()
-        columns = self.query("SELECT * FROM visits LIMIT 0").columns
-        return tuple(column for column in columns if column not in VISIT_COLUMNS)
+        return own_columns(self._no_visits, text=False)
+
+    @cached_property
+    def categories(self) -> tuple[str, ...]:
+        return own_columns(self._no_visits, text=True)
+
+    @cached_property
+    def _no_visits(self) -> "pd.DataFrame | None":
+        return self.query("SELECT * FROM visits LIMIT 0") if self.has("visits") else None
 
     @property
     def markers(self) -> tuple[Marker, ...]:

@@ -14,7 +14,10 @@ from prsight.ui.words import escape
 
 T = TypeVar("T")
 
-SHARED_KEYS = ("study", "score", "threshold", "apoe", "subset", "protocol", "sample", "ancestry", "beside")
+SHARED_KEYS = (
+    *("study", "score", "threshold", "apoe", "subset", "protocol", "sample", "ancestry", "beside"),
+    *("about", "sign", "cut", "covariates", "pcs", "where", "by"),
+)
 
 
 def enter_page(page: str) -> None:
@@ -57,10 +60,17 @@ def forget_choices() -> None:
     st.query_params.clear()
 
 
-def _bound(key: str, value: object) -> dict[str, Any]:
+def _bound(key: str, value: object, resets: Sequence[str] = ()) -> dict[str, Any]:
     widget = f"widget/{_slot(key)}"
     st.session_state[widget] = value
-    return {"key": widget, "on_change": lambda: set_choice(key, st.session_state[widget])}
+
+    def remember() -> None:
+        set_choice(key, st.session_state[widget])
+        for other in resets:
+            st.session_state["choices"].pop(_slot(other), None)
+            st.query_params.pop(other, None)
+
+    return {"key": widget, "on_change": remember}
 
 
 def choice(
@@ -71,12 +81,13 @@ def choice(
     default: T | None = None,
     names: Callable[[T], str] = str,
     buttons: bool = False,
+    resets: Sequence[str] = (),
     **widget: Any,
 ) -> T:
-    """A drop-down list, or a row of buttons. `key` is its name in the URL."""
+    """A drop-down list, or a row of buttons. `key` is its name in the URL; a change `resets` those others."""
     by_text = {str(option): option for option in options}
     wanted = next(text for text in (recall(key), str(default), *by_text) if text in by_text)
-    widget.update(_bound(key, wanted), options=list(by_text))
+    widget.update(_bound(key, wanted, resets), options=list(by_text))
     if buttons:
         st.segmented_control(
             label, format_func=lambda text: escape(names(by_text[text])), required=True, **widget
@@ -110,6 +121,12 @@ def switch(label: str, *, key: str, default: bool = False, **widget: Any) -> boo
     value = {"True": True, "False": False}.get(recall(key) or "", default)
     st.toggle(label, **_bound(key, value), **widget)
     return value
+
+
+def typed(label: str, *, key: str, default: str = "", **widget: Any) -> str:
+    written = recall(key)
+    st.text_input(label, **_bound(key, value := default if written is None else written), **widget)
+    return value.strip()
 
 
 def _recalled_numbers(key: str, low: float, high: float) -> list[float]:

@@ -13,7 +13,7 @@ from prsight.importing.sheets import joined_with
 from prsight.readers.column_map import ColumnMap, parse_map, read_map
 from prsight.readers.tables import read_mapped
 from prsight.readers.text import TextTable
-from prsight.schema import VISIT_COLUMNS
+from prsight.schema import own_columns
 from prsight.study.files import digest_of
 from prsight.study.store import Study
 from prsight.ui import kit
@@ -109,7 +109,7 @@ def _edit_columns(tables: list[TextTable], base: ColumnMap, key: str) -> ColumnM
 
 
 def _edit_domains(read: Phenotypes, column_map: ColumnMap) -> ColumnMap:
-    measures = [] if read.visits is None else [name for name in read.visits if name not in VISIT_COLUMNS]
+    measures = own_columns(read.visits, text=False)
     if not measures:
         kit.notice("These tables have no measures to build scores on.")
         return column_map
@@ -136,7 +136,9 @@ def _edit_domains(read: Phenotypes, column_map: ColumnMap) -> ColumnMap:
 def _summary(read: Phenotypes, column_map: ColumnMap, into: Study | None) -> str:
     found = f"{len(read.reported):,} people"
     if read.visits is not None:
-        found += f", {len(read.visits):,} visits and {len(read.visits.columns) - len(VISIT_COLUMNS)} measures"
+        found += f", {len(read.visits):,} visits and {len(own_columns(read.visits, text=False))} measures"
+        if categories := own_columns(read.visits, text=True):
+            found += f". Categories: {', '.join(categories)}"
     domains = ", ".join(dict.fromkeys(marker.domain for marker in column_map.markers))
     start = "Recognised as ADNI:" if read.facts["adni"] else "Ready to import:"
     if into:

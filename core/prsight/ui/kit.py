@@ -4,15 +4,17 @@ from typing import Any
 
 from prsight.jobs import Job
 from prsight.ui.background import start_or_watch
-from prsight.ui.choices import choice, number, recall, sections, set_choice, span, switch
+from prsight.ui.choices import choice, number, recall, sections, set_choice, span, switch, typed
 from prsight.ui.guard import open_page, switch_study
 from prsight.ui.navigation import page
 from prsight.ui.panels import download, explained, pick, show, table
+from prsight.ui.question import ask
 from prsight.ui.words import answer, caption, escape, notice, problem, text
 from prsight.views.panel import Scope
 
 __all__ = [
     "answer",
+    "ask",
     "caption",
     "choice",
     "download",
@@ -35,6 +37,7 @@ __all__ = [
     "switch_study",
     "table",
     "text",
+    "typed",
 ]
 
 

@@ -11,13 +11,14 @@ import streamlit as st
 
 from prsight.errors import NotComputed, PRSightError
 from prsight.exports import file_stem
-from prsight.ui import words
+from prsight.ui import access, words
 from prsight.ui.background import start_or_watch
+from prsight.views.command import python_call, shell_command
 from prsight.views.panel import Panel, Scope, View
 from prsight.views.pins import pin_of, read_pins, toggle_pin
 
 ROWS_SHOWN = 1000
-_ROWS_WITHOUT_SCROLLING = 30
+_ROWS_WITHOUT_SCROLLING, _ROWS_ALONE = 30, 100
 CHART = {"displaylogo": False, "displayModeBar": False}
 
 
@@ -74,13 +75,13 @@ def _draw(scope: Scope, view: View, options: dict[str, Any], panel: Panel, on_se
             words.caption(panel.footnote)
         _actions(scope, view, options, panel, key)
         if panel.table is not None:
-            table(panel.table)
+            table(panel.table, _ROWS_ALONE if panel.figure is None else _ROWS_WITHOUT_SCROLLING)
     return chart
 
 
 def _actions(scope: Scope, view: View, options: dict[str, Any], panel: Panel, key: str) -> None:
-    study = scope.study
-    name = file_stem(f"{'simulated' if study.simulated else ''} {view.title}")
+    study, scope = scope.study, view.narrowed(scope)
+    name = file_stem(f"{'simulated' if study.simulated else ''} {view.title_in(scope)}")
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         if not view.individual:
             pin = pin_of(view.name, scope.selection, options)
@@ -105,6 +106,15 @@ def _actions(scope: Scope, view: View, options: dict[str, Any], panel: Panel, ke
                 '<button class="prs-save" value="png">Figure as PNG</button></span>',
                 width="content",
             )
+        _command(scope, view, options, ".csv" if panel.figure is None else ".html", key)
+
+
+def _command(scope: Scope, view: View, options: dict[str, Any], suffix: str, key: str) -> None:
+    """Only the owner is told where the study is."""
+    study = str(scope.study.path) if access.is_owner() else "STUDY"
+    with st.popover("Command", icon=":material/terminal:", type="tertiary", key=f"command-{key}"):
+        st.code(shell_command(study, view, scope.selection, options, suffix), None, wrap_lines=True)
+        st.code(python_call(study, view, scope.selection, options), None, wrap_lines=True)
 
 
 def download(label: str, content: Any, file_name: str, *, key: str) -> None:
@@ -113,7 +123,7 @@ def download(label: str, content: Any, file_name: str, *, key: str) -> None:
     st.download_button(label, content, file_name, key=key, on_click="ignore", type="tertiary", icon=icon)
 
 
-def table(frame: pd.DataFrame) -> None:
+def table(frame: pd.DataFrame, without_scrolling: int = _ROWS_WITHOUT_SCROLLING) -> None:
     shown = frame.head(ROWS_SHOWN)
     formats = {
         column: st.column_config.NumberColumn(
@@ -122,7 +132,7 @@ def table(frame: pd.DataFrame) -> None:
         for column, values in shown.select_dtypes("float").items()
     }
     formats |= dict.fromkeys(shown.select_dtypes("integer"), st.column_config.NumberColumn(format="%,d"))
-    is_short = len(shown) <= _ROWS_WITHOUT_SCROLLING
+    is_short = len(shown) <= without_scrolling
     st.dataframe(
         shown,
         hide_index=True,

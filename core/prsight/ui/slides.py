@@ -24,7 +24,7 @@ def present(study: Study, pins: Sequence[Pin], number: int) -> None:
     scope = Scope(study, pin.selection)
     with explained(scope):
         view = view_named(pin.view)
-        st.title(words.escape(view.title), anchor=False)
+        st.title(words.escape(view.title_in(scope)), anchor=False)
         panel = view(scope, **pin.options)
         words.answer(panel.answer)
         if panel.figure is not None:

@@ -8,7 +8,7 @@ from prsight.counts import Counts
 from prsight.errors import NotEstimable
 from prsight.estimates import Estimate
 from prsight.figures.agreement import STAGE_NAMES, boxes_by_diagnosis, pair_square
-from prsight.labels import format_interval, score_label, subset_people
+from prsight.labels import format_interval, score_label
 from prsight.views.from_counts import correlation_limit
 from prsight.views.panel import Panel, Scope, view
 
@@ -16,7 +16,7 @@ _INTERVAL = {"ci_low": "95% CI low", "ci_high": "95% CI high"}
 _PAIR = {"first": "Score", "second": "Other score"}
 
 
-@view("by-diagnosis", "Scores by diagnosis")
+@view("by-diagnosis", "Scores by diagnosis", asks=("where",))
 def distributions(scope: Scope) -> Panel:
     result = agreement.by_diagnosis(scope.study, scope.selection)
     table = result.table.assign(n=result.table["n"].map(scope.counts.rounded))
@@ -33,7 +33,7 @@ def distributions(scope: Scope) -> Panel:
     )
 
 
-@view("correlations", "Correlations between scores")
+@view("correlations", "Correlations between scores", asks=("where",))
 def correlations(scope: Scope) -> Panel:
     result = agreement.correlations(scope.study, scope.selection)
     table, counts = result.table.copy(), scope.counts
@@ -46,7 +46,7 @@ def correlations(scope: Scope) -> Panel:
         f"{score_label(row.second)} (r = {row.r:z.2f})".replace("= -", "= −") for row in others.itertuples()
     ]
     link = f"most like {ends[0]} and least like {ends[-1]}" if len(ends) > 1 else f"compared with {ends[0]}"
-    who = f"{counts.text(result.people)} {subset_people(scope.selection.subset)}"
+    who = f"{counts.text(result.people)} {scope.people}"
     answer = f"In {who}, {score_label(name)} is {link}."
     caption = (
         "Pearson's correlation: 1 means that two scores say the same, and 0 that they are unrelated. Scores "
@@ -57,7 +57,7 @@ def correlations(scope: Scope) -> Panel:
     return Panel(answer, figure, readable, caption, result.notes)
 
 
-@view("top-group", "Agreement on the top group")
+@view("top-group", "Agreement on the top group", asks=("where",))
 def top_group(scope: Scope, *, percent: int = 10) -> Panel:
     result = agreement.top_groups(scope.study, scope.selection, percent)
     table = _overlaps(scope.counts, result.table, result.people)
@@ -68,7 +68,7 @@ def top_group(scope: Scope, *, percent: int = 10) -> Panel:
     others = known[known["first"] == name].sort_values("share", ascending=False)
     ends = [f"{row.share:.0%} on {score_label(row.second)}" for row in others.itertuples()]
     answer = (
-        f"Of the {others['in_first'].iloc[0]:,.0f} {subset_people(scope.selection.subset)} in the "
+        f"Of the {others['in_first'].iloc[0]:,.0f} {scope.people} in the "
         f"{top_label(percent).lower()} on {score_label(name)}, the share also there on another score "
         + (f"runs from {ends[-1]} to {ends[0]}." if len(ends) > 1 else f"is {ends[0]}.")
     )

@@ -8,14 +8,14 @@ from prsight.analyses.outcome import POSITIVE_FROM
 from prsight.errors import InputError, NotEstimable
 from prsight.figures.risk_value import MEASURES, accuracy_figure
 from prsight.figures.style import NEUTRAL, score_colour
-from prsight.labels import score_label
+from prsight.labels import opening, score_label
 from prsight.outcomes.accuracy import Accuracy
 from prsight.views import from_counts
-from prsight.views.clinic import describe_basics, describe_patients, opening
+from prsight.views.clinic import describe_basics, describe_patients
 from prsight.views.panel import Panel, Scope, view
 
 
-@view("amyloid-accuracy", "Finding amyloid positivity")
+@view("amyloid-accuracy", "Finding amyloid positivity", asks=("covariates", "pcs", "where"))
 def accuracy(
     scope: Scope,
     *,

@@ -26,14 +26,10 @@ def describe_patients(scope: Scope, patients: Patients) -> str:
         "people" if patients.sex == "all" else SEX_NAMES[patients.sex].lower(),
         None if patients.age_band == "all" else f"aged {AGE_NAMES[patients.age_band].lower()}",
         "with MCI" if patients.stage == "mci" else None,
+        scope.filters and f"{'and' if patients.stage == 'mci' else 'with'} {scope.filters}",
     )
     return " ".join(filter(None, words))
 
 
 def describe_basics(basics: Sequence[str]) -> str:
     return listed(basics) or "the group's average"
-
-
-def opening(words: str) -> str:
-    """With a capital first letter, and APOE left as it is."""
-    return words[:1].upper() + words[1:]

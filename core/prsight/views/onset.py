@@ -1,4 +1,4 @@
-"""Can a score predict when dementia will begin?"""
+"""Can a score predict when the outcome will come?"""
 
 from dataclasses import replace
 
@@ -6,18 +6,23 @@ import numpy as np
 import pandas as pd
 
 from prsight.analyses.dementia.onset import NO_GENETICS, OnsetResult, onset_prediction
+from prsight.analyses.observed import observe
+from prsight.analyses.selection import MODELLED
 from prsight.figures.calibration import agreement_figure
 from prsight.figures.style import score_colour
 from prsight.labels import format_interval, score_label
+from prsight.protocols import protocol_named
 from prsight.views.panel import Panel, Scope, view
 
 
-@view("onset", "Predicted against observed onset")
+@view("onset", "Predicted against observed age at {outcome}", asks=MODELLED)
 def predicted_onset(scope: Scope) -> Panel:
     result = onset_prediction(scope.study, scope.selection)
-    counts, onsets = scope.counts, scope.study.participants["dementia_age"]
+    counts, words = scope.counts, scope.outcome.words
+    protocol = protocol_named(scope.selection.protocol)
+    ages = observe(scope.study, scope.outcome.over_time("age"), protocol).columns.query("value == 1")["exit"]
     models = tuple(
-        replace(model, error_years=counts.mean(model.error_years, result.predicted_cases, of=onsets))
+        replace(model, error_years=counts.mean(model.error_years, result.predicted_cases, of=ages))
         for model in result.models
     )
     result, score = replace(result, models=models), models[0].name
@@ -31,39 +36,40 @@ def predicted_onset(scope: Scope) -> Panel:
     figure = None
     if len(points):
         drawn = (f"{series}, by {score_label(score)}", score_colour(score), points)
-        figure = agreement_figure([drawn], x="Predicted age at onset", y="Observed age at onset")
+        figure = agreement_figure(
+            [drawn], x=f"Predicted age at {words.noun}", y=f"Observed age at {words.noun}"
+        )
     inputs = f"the score with {result.adjusted_for}" if result.adjusted_for else "the score"
     unreached = " Where a curve never falls to one half, there is no predicted age."
     return Panel(
-        answer=_answer(result),
+        answer=_answer(result, words.noun),
         figure=figure,
         table=_table(result),
         caption=(
             f"The median age of a Cox model of {inputs}, {method}. The C-index is how often the model "
-            f"picks who of two people is diagnosed first; 0.5 is chance. {counts.text(result.n)} people, "
-            f"{counts.text(result.events)} with dementia."
+            f"picks who of two people {words.comes} first; 0.5 is chance. {counts.text(result.n)} people, "
+            f"{counts.text(result.events)} {words.having}."
             f"{unreached * (result.predicted_cases < result.events)}"
         ),
         notes=result.notes,
     )
 
 
-def _answer(result: OnsetResult) -> str:
+def _answer(result: OnsetResult, noun: str) -> str:
     model, *others = result.models
     label, c_index = score_label(model.name), model.c_index
     against = " and ".join(f"{other.c_index.value:.2f} with {_name(other.name)}" for other in others)
     ranking = f"C-index of {format_interval(c_index.value, c_index.low, c_index.high)}, against {against}"
     if np.isnan(model.error_years):
-        return (
-            f"With {label}, onset is ranked with a {ranking}; too few cases get a predicted age to check it."
-        )
+        unchecked = "too few cases get a predicted age to check it"
+        return f"With {label}, the age at {noun} is ranked with a {ranking}; {unchecked}."
     if result.cross_fitted or np.isnan(model.r_deciles):
-        miss = f"predicted onset misses a case's age by {model.error_years:.1f} years on average"
+        miss = f"the predicted age at {noun} misses a case's by {model.error_years:.1f} years on average"
         return f"With {label}, {miss}, and has a {ranking}."
     return (
-        f"With {label}, predicted and observed onset correlate at r = {model.r_deciles:.2f} over tenths of "
-        f"the cases, but at r = {model.r_people:.2f} over people, and differ by {model.error_years:.1f} "
-        "years on average."
+        f"With {label}, predicted and observed ages at {noun} correlate at r = {model.r_deciles:.2f} "
+        f"over tenths of the cases, but at r = {model.r_people:.2f} over people, and differ by "
+        f"{model.error_years:.1f} years on average."
     )
 
 

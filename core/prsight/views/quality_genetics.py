@@ -128,7 +128,7 @@ def match_log(scope: Scope, *, score: str | None = None) -> Panel:
         raise NotApplicable(
             " ".join(["No such weights have been applied to this study's genotypes.", *unscored])
         )
-    name = score or next(iter(sets))
+    name = score or next(each for each in (scope.selection.score, *sets) if each in sets)
     details = sets[name].details
     fates = details["fates"]
     figure = bars(

@@ -1,11 +1,13 @@
-"""How long each third of a score stays free of dementia."""
+"""How long each third of a score stays free of the outcome."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from prsight.analyses.dementia.survival_curves import GroupCurve, SurvivalCurves, median_ages, survival_curves
+from prsight.analyses.outcome import DEATH, Wording, recorded_events
 from prsight.analyses.ratios import compared_scores
 from prsight.analyses.selection import selected_score
 from prsight.counts import Counts
@@ -13,17 +15,42 @@ from prsight.errors import NotEstimable
 from prsight.estimates import Estimate
 from prsight.figures.style import GROUP_NAMES
 from prsight.figures.survival import curves_figure, medians_figure
-from prsight.labels import format_p, score_label, subset_people
+from prsight.labels import format_p, opening, score_label
 from prsight.outcomes.kaplan_meier import MIN_AT_RISK
+from prsight.views.by_group import difference_sentence, effects_by_group, figure_a_group
 from prsight.views.from_counts import survival_curve
 from prsight.views.panel import Panel, Scope, view
+from prsight.views.survival import hazard_effects
 
-_COUNTS = ("People", "With dementia")
 
-
-@view("kaplan-meier", "Time free of dementia")
+@view("kaplan-meier", "Time to {outcome}", asks=("outcome", "where", "by"))
 def kaplan_meier(scope: Scope, *, time_scale: str = "age") -> Panel:
+    if not scope.selection.by:
+        return _curves(scope, time_scale)
+    effects = hazard_effects(scope, time_scale)
+    whole, rows = effects_by_group(scope, effects)
+    return replace(
+        figure_a_group(scope, partial(_curves, time_scale=time_scale), whole.notes),
+        answer=difference_sentence(scope, effects, rows, whole.unit),
+        caption=(
+            "Kaplan-Meier curves with 95% bands and no covariates, by the whole cohort's thirds. Each "
+            f"group's are for people who were {effects.words.free} where they start.{_caveats(scope)} The "
+            f"sentence is from a {effects.caption(whole.adjusted_for)}"
+        ),
+    )
+
+
+def _caveats(scope: Scope) -> str:
+    outcome, counts = scope.outcome, scope.counts
+    has_deaths = DEATH.name in recorded_events(scope.study) and not outcome.is_death
+    deaths = " Deaths count as leaving, so the curves overstate the lifetime chance." * has_deaths
+    steps = f" The curves step once for about every {counts.min_cell} {outcome.words.events}."
+    return deaths + steps * counts.are_rounded
+
+
+def _curves(scope: Scope, time_scale: str) -> Panel:
     result, counts = survival_curves(scope.study, scope.selection, time_scale), scope.counts
+    words = scope.outcome.words
     people, events = sum(group.n for group in result.groups), sum(group.events for group in result.groups)
     if scope.min_cell:
         result = _shareable(counts, result)
@@ -32,34 +59,33 @@ def kaplan_meier(scope: Scope, *, time_scale: str = "age") -> Panel:
     median = "Median age" if time_scale == "age" else "Median years"
     table = pd.DataFrame(
         [(name, n, events, half.value, half.low, half.high) for name, n, events, half in rows],
-        columns=["Group", "People", "With dementia", median, "95% CI from", "95% CI to"],
+        columns=["Group", "People", opening(words.having), median, "95% CI from", "95% CI to"],
     )
-    condition = f", given no dementia at {result.start:.0f}" if result.start else ""
-    deaths = " Deaths count as leaving, so the curves overstate the lifetime chance." * result.has_deaths
-    steps = f" The curves step once for about every {counts.min_cell} diagnoses." * counts.are_rounded
+    start = f"age {result.start:.0f}" if time_scale == "age" else f"{result.start:g} years"
+    condition = f", for people {words.free} at {start}" if result.start else ""
     return Panel(
         answer=_answer(scope, result, time_scale),
-        figure=curves_figure(result, time_scale, counts.text),
-        table=counts.table(table, _COUNTS),
+        figure=curves_figure(result, time_scale, words, counts.text),
+        table=counts.table(table, ["People", opening(words.having)]),
         caption=(
-            f"Kaplan-Meier curves with 95% bands, in this cohort{condition}; no covariates.{deaths}{steps}"
+            f"Kaplan-Meier curves with 95% bands, in this cohort{condition}; no covariates.{_caveats(scope)}"
         ),
         notes=result.notes,
-        curves=pd.concat(_steps(group, time_scale) for group in result.groups),
+        curves=pd.concat(_steps(group, time_scale, words) for group in result.groups),
     )
 
 
-def _steps(group: GroupCurve, time_scale: str) -> pd.DataFrame:
+def _steps(group: GroupCurve, time_scale: str, words: Wording) -> pd.DataFrame:
     curve = group.curve
-    band = {"Free of dementia": curve.survival, "95% CI from": curve.low, "95% CI to": curve.high}
+    band = {opening(words.free): curve.survival, "95% CI from": curve.low, "95% CI to": curve.high}
     return pd.DataFrame({"Group": GROUP_NAMES[group.group], time_scale.capitalize(): curve.times, **band})
 
 
-@view("median-age", "Median age at dementia")
+@view("median-age", "Median age at {outcome}", asks=("outcome", "where"))
 def medians(scope: Scope, *, every_score: bool = True) -> Panel:
     study, selection = scope.study, scope.selection
     result = median_ages(study, selection, compared_scores(study, selection, every_score))
-    rows, selected = result.table.copy(), selected_score(study, selection)
+    rows, selected, words = result.table.copy(), selected_score(study, selection), scope.outcome.words
     if scope.min_cell:
         rows[["median", "low", "high", "start"]] = rows[["median", "low", "high", "start"]].round()
     rows["n"] = rows.groupby("score")["n"].transform(scope.counts.evened)
@@ -76,18 +102,20 @@ def medians(scope: Scope, *, every_score: bool = True) -> Panel:
         "low": "95% CI from",
         "high": "95% CI to",
         "n": "People",
-        "events": "With dementia",
+        "events": opening(words.having),
         "start": "From age",
         "log_rank_p": "Log-rank p",
     }
     named = rows.assign(score=rows["score"].map(score_label), group=[GROUP_NAMES[g] for g in rows["group"]])
     return Panel(
         answer=answer,
-        figure=medians_figure(rows) if rows["median"].notna().any() else None,
-        table=scope.counts.table(named.rename(columns=columns), _COUNTS),
+        figure=medians_figure(rows, words) if rows["median"].notna().any() else None,
+        table=scope.counts.table(named, ["n", "events"]).rename(columns=columns),
         caption=(
             "Where each third's Kaplan-Meier curve falls to one half, with its 95% interval. A triangle "
-            "has no upper limit; a missing point never fell that far. Deaths count as leaving the study."
+            "has no upper limit; a missing point never fell that far."
+            + " Deaths count as leaving the study."
+            * (not scope.outcome.is_death)
         ),
         notes=(*result.notes, *(f"{score_label(name)}: {why}" for name, why in result.problems.items())),
     )
@@ -96,7 +124,7 @@ def medians(scope: Scope, *, every_score: bool = True) -> Panel:
 def _shareable(counts: Counts, result: SurvivalCurves) -> SurvivalCurves:
     """Curves and medians in whole years, so that no step or median is one person's onset."""
     if counts.is_small(*(group.events for group in result.groups)):
-        raise NotEstimable("A third of the score has too few diagnoses for its curve to be shared.")
+        raise NotEstimable("A third of the score has too few events for its curve to be shared.")
     start = float(np.ceil(result.start))
     sizes = counts.evened(group.n for group in result.groups)
     at_risk = np.apply_along_axis(counts.evened, 0, [group.at_risk for group in result.groups])
@@ -134,7 +162,7 @@ def _answer(scope: Scope, result: SurvivalCurves, time_scale: str) -> str:
         return _compare_medians(scope, result.score, halves, result.log_rank_p, time_scale)
     when = f"at age {last[0].times[0]:g}" if time_scale == "age" else f"after {last[0].times[0]:g} years"
     free = [f"{curve.survival[0]:.0%}" for curve in last]
-    finding = f"the share free of dementia {when} was"
+    finding = f"the share {scope.outcome.words.free} {when} was"
     return _sentence(
         scope, result.score, finding, {high.group: free[0], low.group: free[1]}, result.log_rank_p
     )
@@ -146,12 +174,12 @@ def _compare_medians(scope: Scope, score: str, halves: dict[int, float], p: floa
         group: "not reached" if np.isnan(half) else f"{half:.{digits}f} years"
         for group, half in halves.items()
     }
-    finding = f"the median {'age at' if time_scale == 'age' else 'time to'} dementia was"
+    finding = f"the median {'age at' if time_scale == 'age' else 'time to'} {scope.outcome.words.noun} was"
     return _sentence(scope, score, finding, values, p)
 
 
 def _sentence(scope: Scope, score: str, finding: str, values: dict[int, str], p: float) -> str:
     high, low = (f"{values[end]} in the {GROUP_NAMES[end].lower()}" for end in (max(values), min(values)))
     test = f"the curves {'differ' if p < 0.05 else 'do not clearly differ'} (log-rank {format_p(p)})"
-    who = subset_people(scope.selection.subset)
+    who = scope.people
     return f"Among {who} in this cohort, {finding} {high} of {score_label(score)} and {low}; {test}."

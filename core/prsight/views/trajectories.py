@@ -1,12 +1,15 @@
 """Whether a score goes with a measure's level, and with how fast it changes."""
 
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
-from prsight.analyses.trajectories.grid import trajectory_grid
+from prsight.analyses.measures import Scale
+from prsight.analyses.selection import selected_score
+from prsight.analyses.trajectories.grid import grouped_terms, trajectory_grid
 from prsight.analyses.trajectories.groups import GroupTrajectories, group_trajectories
-from prsight.analyses.trajectories.repeated import Scale, default_measure, observations
+from prsight.analyses.trajectories.repeated import default_measure, observations
 from prsight.figures.trajectories import SIGNIFICANT, grid_figure, trajectory_figure
 from prsight.labels import (
     format_p,
@@ -14,11 +17,12 @@ from prsight.labels import (
     measure_unit,
     score_label,
     significant_figures,
-    subset_people,
 )
 from prsight.outcomes.trajectories import Term
 from prsight.protocols import protocol_named
 from prsight.study.scores import APOE_ALONE
+from prsight.views.by_group import figure_a_group, labelled, split_words
+from prsight.views.effects import HETEROGENEITY
 from prsight.views.panel import Panel, Scope, view
 
 _TERMS = {"level": "Level", "slope": "Change a year"}
@@ -42,9 +46,46 @@ _GRID_COLUMNS = {
 }
 
 
-@view("trajectory", "Trajectories by score group")
+@view("trajectory", "Trajectories by score group", asks=("covariates", "pcs", "where", "by"))
 def trajectory(scope: Scope, *, measure: str | None = None) -> Panel:
-    result = group_trajectories(scope.study, scope.selection, measure or default_measure(scope.study))
+    measure = measure or default_measure(scope.study)
+    return _in_groups(scope, measure) if scope.selection.by else _courses(scope, measure)
+
+
+def _in_groups(scope: Scope, measure: str) -> Panel:
+    score = selected_score(scope.study, scope.selection)
+    whole, rows = grouped_terms(scope.study, scope.selection, score, measure)
+    tests = rows.groupby("term")["p_heterogeneity"].first()
+    by = split_words(scope)
+    level, change = (
+        f"{'differs' if p < SIGNIFICANT else 'does not clearly differ'} by {by} ({format_p(p)})"
+        for p in tests[list(_TERMS)]
+    )
+    link = f"the link of {score_label(score)} with {measure_name(measure)}"
+    who = f"{scope.counts.text(whole.table['n'].iloc[0])} {scope.people}"
+    answer = f"In {who}, {link} at the start {level}, and its link with the change {change}."
+    if tests.isna().any():
+        answer = f"Only one group by {by} has an estimate of {link}, so there is none to compare."
+    shown = labelled(scope, rows[rows["problem"] == ""])
+    shown = scope.counts.table(shown.assign(term=shown["term"].map(_TERMS)), ["n", "visits"])
+    names = {
+        name: _GRID_COLUMNS[name] for name in ("term", "estimate", "ci_low", "ci_high", "p", "n", "visits")
+    }
+    names |= HETEROGENEITY
+    return replace(
+        figure_a_group(scope, partial(_courses, measure=measure), whole.notes),
+        answer=answer,
+        table=shown[list(names)].rename(columns=names).rename_axis("Group").reset_index(),
+        caption=(
+            f"Lines: fitted means with 95% bands, in each group from {_model(scope, whole.adjusted_for)}. "
+            f"Circles: means of those still seen. Estimates are in {whole.table['unit'].iloc[0]} per "
+            f"{whole.score_unit}, and the test of a difference is Cochran's Q."
+        ),
+    )
+
+
+def _courses(scope: Scope, measure: str) -> Panel:
+    result = group_trajectories(scope.study, scope.selection, measure)
     fit, counts = result.fit, scope.counts
     result = replace(
         result,
@@ -54,7 +95,7 @@ def trajectory(scope: Scope, *, measure: str | None = None) -> Panel:
     )
     caption = (
         f"Lines: fitted means with 95% bands, from {_model(scope, result.adjusted_for)}"
-        f"{_preparation(result.scale)}. Circles: means of those still seen. Marginal R², the variance "
+        f"{preparation(result.scale)}. Circles: means of those still seen. Marginal R², the variance "
         f"explained, is {fit.full.marginal_r2:.1%} with the score and {fit.base.marginal_r2:.1%} without "
         f"({fit.joint_test} {format_p(fit.likelihood_ratio_p)})."
     )
@@ -62,7 +103,7 @@ def trajectory(scope: Scope, *, measure: str | None = None) -> Panel:
     return Panel(_effects(scope, result), figure, _terms(result), caption, result.notes)
 
 
-@view("trajectory-grid", "Every score against every measure")
+@view("trajectory-grid", "Every score against every measure", asks=("covariates", "pcs", "where"))
 def grid(scope: Scope) -> Panel:
     result = trajectory_grid(scope.study, scope.selection)
     table = scope.counts.table(result.table, ["n", "visits"])
@@ -104,7 +145,7 @@ def _model(scope: Scope, adjusted_for: str) -> str:
     return f"a mixed model that gives each person their own {own}, adjusted for {adjusted_for}"
 
 
-def _preparation(scale: Scale) -> str:
+def preparation(scale: Scale) -> str:
     adjuster = f", with {measure_name(scale.adjusted_for).lower()} taken out" if scale.adjusted_for else ""
     return adjuster + (", on a log scale" if scale.log10 else "")
 
@@ -120,7 +161,7 @@ def _effects(scope: Scope, result: GroupTrajectories) -> str:
     if slope.p < SIGNIFICANT:
         direction = "rise" if slope.estimate > 0 else "fall"
         change = f"an extra {direction} of {_size(slope, result.scale)} a year ({format_p(slope.p)})"
-    who = f"{result.people:,} {subset_people(scope.selection.subset)}"
+    who = f"{result.people:,} {scope.people}"
     step = f"each {result.score_unit} higher on {score_label(result.score)}"
     return f"In {who}, {step} goes with {start} and {change}."
 

@@ -1,6 +1,6 @@
 """How well a high score picks out people with a positive amyloid scan."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -8,7 +8,7 @@ import pandas as pd
 
 from prsight.analyses.dementia.clinic import Patients, basic_columns, basics_named, select_patients
 from prsight.analyses.outcome import (
-    AMYLOID_POSITIVE,
+    amyloid_positive,
 )
 from prsight.analyses.selection import Selection, selected_score
 from prsight.errors import InputError
@@ -42,7 +42,7 @@ def amyloid_tests(
     """A score at or above `percentile` is a flag; a first scan at or above `centiloids` is positive."""
     if not 0 < percentile < 100:
         raise InputError("The score's cut-off is a percentile above 0 and below 100.")
-    sample = select_patients(study, selection, patients, replace(AMYLOID_POSITIVE, cut_off=centiloids))
+    sample = select_patients(study, selection, patients, amyloid_positive(centiloids))
     name, positive = selected_score(study, selection), sample.cases
     require_events(int(positive.sum()), "scans are positive")
     require_events(int((~positive).sum()), "scans are negative")

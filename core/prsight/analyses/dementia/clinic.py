@@ -5,10 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from prsight.analyses.outcome import (
-    Outcome,
-    had_dementia_at_baseline,
-)
+from prsight.analyses.observed import had_dementia_at_baseline
+from prsight.analyses.outcome import Outcome
 from prsight.analyses.sample import Sample, select_sample
 from prsight.analyses.selection import Selection, people_by_id, selected_score
 from prsight.covariates import DEFAULT_COVARIATES, term_names

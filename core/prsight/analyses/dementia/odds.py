@@ -1,49 +1,31 @@
-"""The odds of dementia per unit of each score, and by quantile of one."""
+"""The odds of an outcome per unit of each score, and by quantile of one."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from prsight.analyses.outcome import (
-    DEMENTIA,
-    require_diagnoses,
-)
+from prsight.analyses.outcome import Outcome, asked_outcome
+from prsight.analyses.quantiles import QuantileEffects, quantile_effects
 from prsight.analyses.ratios import Ratio, Ratios, estimate_each, scores_on_offer, table_for, usable_scores
 from prsight.analyses.sample import Sample, select_sample
 from prsight.analyses.selection import Selection, selected_score
 from prsight.covariates import DEFAULT_COVARIATES
-from prsight.errors import InputError, NotEstimable
-from prsight.exclusions import Note
-from prsight.outcomes.effects import Effect, Floats, require_events, require_variation
-from prsight.outcomes.logistic import LogisticFit, fit_logistic
+from prsight.errors import NotApplicable
+from prsight.outcomes.effects import Effect, Floats, require_events
+from prsight.outcomes.logistic import fit_logistic
 from prsight.study.results import cached
 from prsight.study.store import Study
 
-QUANTILE_COUNTS = (3, 5, 10)
-
-
-@dataclass(frozen=True)
-class QuantileOdds:
-    """`table` has from, to (percentiles), reference, estimate, ci_low, ci_high, p, n and events."""
-
-    score: str
-    table: pd.DataFrame
-    firth: bool
-    adjusted_for: str
-    notes: tuple[Note, ...]
-
 
 def odds_table(study: Study, selection: Selection) -> pd.DataFrame:
-    """Odds ratios of dementia: of the selected score or, with none selected, of all and of APOE alone."""
+    """Odds ratios of the selected score or, with none selected, of all and of APOE alone."""
     return table_for(study, selection, odds_ratios)
 
 
 @cached()
 def odds_ratios(study: Study, selection: Selection, names: tuple[str, ...]) -> Ratios:
-    require_diagnoses(study)
+    binary_outcome(study, selection)
     usable, problems = usable_scores(study, selection, names)
     sample = cases_and_controls(study, selection, usable)
 
@@ -55,48 +37,35 @@ def odds_ratios(study: Study, selection: Selection, names: tuple[str, ...]) -> R
 
 
 @cached()
-def quantile_odds(study: Study, selection: Selection, quantiles: int = 5) -> QuantileOdds:
-    """Each quantile against the middle one; of ten, the middle two are one reference group."""
-    if quantiles not in QUANTILE_COUNTS:
-        raise InputError(f"Choose {', '.join(map(str, QUANTILE_COUNTS))} quantiles.")
-    require_diagnoses(study)
+def quantile_odds(study: Study, selection: Selection, quantiles: int = 5) -> QuantileEffects:
+    binary_outcome(study, selection)
     name = selected_score(study, selection)
     sample = cases_and_controls(study, selection, [name])
-    require_variation(sample.score(name))
 
-    edges = np.array([edge for edge in np.linspace(0, 100, quantiles + 1) if edge != 50])
-    group = np.searchsorted(edges[1:-1], sample.score(name, "percentile"), side="right")
-    present = np.unique(group)
-    if len(present) < 2:
-        raise NotEstimable("Everyone in this selection is in the same quantile of the score.")
-    # Tied scores can leave the middle empty; the nearest quantile then stands in.
-    reference = present[np.abs(present - (len(edges) - 2) / 2).argmin()]
-    others = [index for index in present if index != reference]
-    columns = sample.columns(*((group == index).astype(float) for index in others))
-    model = fit_logistic(columns, sample.cases, sample.families)
+    def fit(columns: Floats) -> tuple[Callable[[int], Effect], bool]:
+        model = fit_logistic(columns, sample.cases, sample.families)
+        return model.effect, model.firth
 
-    effects = {
-        index: _effect(model, sample.covariates.shape[1] + place) for place, index in enumerate(others)
-    }
-    rows = []
-    for index in present:
-        effect, members = effects.get(index, Effect(beta=0.0)), group == index
-        interval = {"estimate": effect.ratio, "ci_low": effect.low, "ci_high": effect.high, "p": effect.p}
-        place = {"from": edges[index], "to": edges[index + 1], "reference": index == reference}
-        rows.append({**place, **interval, "n": members.sum(), "events": sample.cases[members].sum()})
-    return QuantileOdds(name, pd.DataFrame(rows), model.firth, sample.adjusted_for, sample.notes)
+    return quantile_effects(sample, name, quantiles, fit, is_ratio=True)
+
+
+def binary_outcome(study: Study, selection: Selection) -> Outcome:
+    outcome = asked_outcome(study, selection.outcome)
+    if outcome.kind == "continuous":
+        raise NotApplicable(
+            f"{outcome.words.noun} is a measure, so it has a linear model. For its odds, give a cut-off, "
+            f"such as {outcome.name}>=1."
+        )
+    if outcome.is_death:
+        raise NotApplicable("Death is a matter of when, so it has a hazard ratio and no odds ratio.")
+    return outcome
 
 
 def cases_and_controls(study: Study, selection: Selection, names: Sequence[str], **options: Any) -> Sample:
     """`options` are those of `select_sample`."""
-    sample = select_sample(study, selection, names, DEMENTIA, DEFAULT_COVARIATES, **options)
-    require_events(int(sample.cases.sum()), "people had dementia")
-    require_events(int((~sample.cases).sum()), "people were last seen unimpaired")
+    outcome = binary_outcome(study, selection)
+    sample = select_sample(study, selection, names, outcome, DEFAULT_COVARIATES, **options)
+    require_events(int(sample.cases.sum()), f"people had {outcome.words.noun}")
+    others = f"were {outcome.words.free}" if outcome.column else "were last seen unimpaired"
+    require_events(int((~sample.cases).sum()), f"people {others}")
     return sample
-
-
-def _effect(model: LogisticFit, column: int) -> Effect:
-    try:
-        return model.effect(column)
-    except NotEstimable:
-        return Effect()

@@ -7,7 +7,7 @@ import pandas as pd
 
 from prsight.analyses.dementia.survival import cox_sample
 from prsight.analyses.outcome import (
-    require_diagnoses,
+    timed_outcome,
 )
 from prsight.analyses.ratios import compared_scores
 from prsight.analyses.sample import Sample
@@ -57,18 +57,18 @@ class OnsetResult:
 
 @cached()
 def onset_prediction(study: Study, selection: Selection) -> OnsetResult:
-    require_diagnoses(study)
+    words = timed_outcome(study, selection).words
     names = compared_scores(study, selection, every_score=False)
     sample = cox_sample(study, selection, names)
     follow_up = sample.follow_up
     if follow_up.events < onset.MIN_CASES:
-        raise NotEstimable(f"Predicting onset needs {onset.MIN_CASES} people who developed dementia.")
+        raise NotEstimable(f"Predicting onset needs {onset.MIN_CASES} people who {words.reached}.")
     require_variation(sample.score(names[0]))
     varying = [name for name in names if np.ptp(sample.score(name)) > 0]
 
     cross_fitted = protocol_named(selection.protocol).cross_fit_onset
     if cross_fitted:
-        sample, follow_up = _from_common_start(sample)
+        sample, follow_up = _from_common_start(sample, words.free)
     folds = Folds.of(sample.families)
     if cross_fitted:
         predictions = onset.cross_fit_onset(_models(sample, varying), follow_up, folds)
@@ -99,11 +99,11 @@ def _models(sample: Sample, names: list[str]) -> dict[str, Floats]:
     return {**{name: sample.columns(sample.score(name)) for name in names}, NO_GENETICS: sample.columns()}
 
 
-def _from_common_start(sample: Sample) -> tuple[Sample, FollowUp]:
+def _from_common_start(sample: Sample, free: str) -> tuple[Sample, FollowUp]:
     """Every curve starts at one age. Starting each at its own entry would give the onset age away."""
     start = common_start([sample.follow_up])
     sample = sample.without(Rule("who left before the curves start", sample.follow_up.exit <= start))
-    sample = sample.remarking(f"Predictions are for someone free of dementia at age {start:.0f}.")
+    sample = sample.remarking(f"Predictions are for someone {free} at age {start:.0f}.")
     return sample, sample.follow_up.since(start)
 
 

@@ -1,4 +1,4 @@
-"""The risk of dementia within some years by score group, and what the score adds to age, sex and APOE."""
+"""The risk of an outcome within some years by score group, and what the score adds to age, sex and APOE."""
 
 from dataclasses import dataclass, replace
 
@@ -7,10 +7,8 @@ import pandas as pd
 
 from prsight.analyses.dementia.clinic import Patients, basic_columns, basics_named, select_patients
 from prsight.analyses.dementia.thirds import balanced_thirds
-from prsight.analyses.outcome import (
-    DEMENTIA,
-    death_window,
-)
+from prsight.analyses.observed import death_window
+from prsight.analyses.outcome import timed_outcome
 from prsight.analyses.sample import Sample
 from prsight.analyses.selection import Selection, people_by_id, selected_score
 from prsight.covariates import DEFAULT_COVARIATES
@@ -43,7 +41,7 @@ class GroupRisk:
     n: int
     events: int
     deaths: int
-    dementia: Estimate
+    dementia: Estimate  # or whichever outcome was asked for
     death: Estimate
     problem: str = ""
 
@@ -88,7 +86,9 @@ def risk_groups(study: Study, selection: Selection, patients: Patients, years: f
     thirds = [
         _group_risk(int(index), weighted.take(groups == index).until(years), years) for index in present
     ]
-    has_deaths = bool(people_by_id(study)["death_age"].notna().any())
+    has_deaths = (
+        bool(people_by_id(study)["death_age"].count()) and not timed_outcome(study, selection).is_death
+    )
     return RiskGroups(name, everyone, (*thirds,) if len(present) > 1 else (), has_deaths, sample.notes)
 
 
@@ -99,7 +99,7 @@ def added_value(study: Study, selection: Selection, patients: Patients, years: f
     name = selected_score(study, selection)
     without = basic_columns(sample, follow_up.events)
     with_score = np.column_stack([without, sample.score(name)])
-    _require_a_comparison(with_score, follow_up, years)
+    _require_a_comparison(with_score, follow_up, years, timed_outcome(study, selection).words.reached)
 
     folds = Folds.of(sample.families)
     of_death = _OF_DEATH.matrix(sample.people).to_numpy()
@@ -131,7 +131,9 @@ def _followed_patients(study: Study, selection: Selection, patients: Patients, y
     """The same people for every figure of risk."""
     if not 0 < years <= 50:
         raise InputError("The number of years must be above 0 and at most 50.")
-    sample = select_patients(study, selection, patients, DEMENTIA.over_time("years", deaths_compete=True))
+    sample = select_patients(
+        study, selection, patients, timed_outcome(study, selection, "years", deaths_compete=True)
+    )
     people = sample.people
     if late_deaths := int((people["death_age"].notna() & ~people["died"] & ~sample.cases).sum()):
         late = f"died over {death_window(study):.1f} years after their last contact"
@@ -157,12 +159,12 @@ def _group_risk(group: int | None, follow_up: FollowUp, years: float) -> GroupRi
     return GroupRisk(*counts, dementia, death)
 
 
-def _require_a_comparison(columns: Floats, follow_up: FollowUp, years: float) -> None:
+def _require_a_comparison(columns: Floats, follow_up: FollowUp, years: float, reached: str) -> None:
     require_variation(columns[:, -1])
     if follow_up.events < MIN_EVENTS_TO_MODEL:
         raise NotEstimable(
             f"There are too few events to tell what the score adds: fewer than {MIN_EVENTS_TO_MODEL} of "
-            f"these people developed dementia within {years:g} years."
+            f"these people {reached} within {years:g} years."
         )
     if problem := _shortfall(follow_up, years):
         raise NotEstimable(f"{problem} in this selection to judge a {years:g}-year risk.")

@@ -1,4 +1,4 @@
-"""Hazard ratios of dementia for each score, and the check that they hold over time."""
+"""Hazard ratios for each score, and the check that they hold over time."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,8 +7,7 @@ from functools import partial
 import pandas as pd
 
 from prsight.analyses.outcome import (
-    DEMENTIA,
-    require_diagnoses,
+    timed_outcome,
 )
 from prsight.analyses.ratios import Ratio, Ratios, estimate_each, scores_on_offer, table_for, usable_scores
 from prsight.analyses.sample import Sample, select_sample
@@ -43,15 +42,16 @@ class HazardCheck:
 
 
 def hazard_table(study: Study, selection: Selection, time_scale: str = "age") -> pd.DataFrame:
-    """Hazard ratios of dementia: of the selected score or, with none selected, of all and of APOE alone."""
+    """Hazard ratios of the selected score or, with none selected, of all and of APOE alone."""
     return table_for(study, selection, partial(hazard_ratios, time_scale=time_scale))
 
 
 def cox_sample(study: Study, selection: Selection, names: Sequence[str], time_scale: str = "age") -> Sample:
     """Age is a covariate only where it is not the time scale."""
     covariates = DEFAULT_COVARIATES.without("age") if time_scale == "age" else DEFAULT_COVARIATES
-    sample = select_sample(study, selection, names, DEMENTIA.over_time(time_scale), covariates)
-    require_events(sample.follow_up.events)
+    outcome = timed_outcome(study, selection, time_scale)
+    sample = select_sample(study, selection, names, outcome, covariates)
+    require_events(sample.follow_up.events, f"people {outcome.words.reached}")
     return sample
 
 
@@ -59,7 +59,7 @@ def cox_sample(study: Study, selection: Selection, names: Sequence[str], time_sc
 def hazard_ratios(
     study: Study, selection: Selection, names: tuple[str, ...], time_scale: str = "age"
 ) -> Ratios:
-    require_diagnoses(study)
+    timed_outcome(study, selection)
     usable, problems = usable_scores(study, selection, names)
     sample = cox_sample(study, selection, usable, time_scale)
     follow_up = sample.follow_up
@@ -76,7 +76,7 @@ def hazard_ratios(
 
 @cached()
 def hazard_check(study: Study, selection: Selection, time_scale: str = "age") -> HazardCheck:
-    require_diagnoses(study)
+    timed_outcome(study, selection)
     name = selected_score(study, selection)
     sample = cox_sample(study, selection, [name], time_scale)
     follow_up = sample.follow_up

@@ -1,4 +1,4 @@
-"""Kaplan-Meier curves by third of a score, and the median age free of dementia for every score."""
+"""Kaplan-Meier curves by third of a score, and the median age at the outcome for every score."""
 
 from dataclasses import dataclass
 
@@ -7,8 +7,7 @@ import pandas as pd
 
 from prsight.analyses.dementia.thirds import balanced_thirds
 from prsight.analyses.outcome import (
-    DEMENTIA,
-    require_diagnoses,
+    timed_outcome,
 )
 from prsight.analyses.ratios import usable_scores
 from prsight.analyses.sample import Sample, select_sample
@@ -42,7 +41,7 @@ class GroupCurve:
 
 @dataclass(frozen=True)
 class SurvivalCurves:
-    """All curves are conditional on being free of dementia at `start`."""
+    """All curves are conditional on being free of the outcome at `start`."""
 
     score: str
     start: float
@@ -50,7 +49,6 @@ class SurvivalCurves:
     groups: tuple[GroupCurve, ...]
     everyone: Estimate
     log_rank_p: float
-    has_deaths: bool
     notes: tuple[Note, ...]
 
 
@@ -96,11 +94,10 @@ class _Thirds:
 
 @cached()
 def survival_curves(study: Study, selection: Selection, time_scale: str = "age") -> SurvivalCurves:
-    require_diagnoses(study)
-    name = selected_score(study, selection)
-    thirds = _Thirds.of(select_sample(study, selection, [name], DEMENTIA.over_time(time_scale)), name)
+    outcome, name = timed_outcome(study, selection, time_scale), selected_score(study, selection)
+    thirds = _Thirds.of(select_sample(study, selection, [name], outcome), name)
     # Followed from birth, the curves would be flat for most of their length.
-    from_birth = time_scale == "age" and not protocol_named(selection.protocol).delayed_entry
+    from_birth = outcome.is_from_birth(protocol_named(selection.protocol))
     shown_from = 5 * (thirds.follow_up.exit.min() // 5) if from_birth else thirds.start
     ticks = _ticks(shown_from, thirds.follow_up.exit.max())
     return SurvivalCurves(
@@ -110,16 +107,15 @@ def survival_curves(study: Study, selection: Selection, time_scale: str = "age")
         groups=tuple(_group_curve(index, part, ticks) for index, part in thirds.parts().items()),
         everyone=kaplan_meier(thirds.sample.follow_up.since(thirds.start)).median,
         log_rank_p=thirds.log_rank_p(),
-        has_deaths=bool(thirds.sample.people["death_age"].notna().any()),
         notes=thirds.sample.notes,
     )
 
 
 @cached()
 def median_ages(study: Study, selection: Selection, names: tuple[str, ...]) -> MedianAges:
-    require_diagnoses(study)
+    outcome = timed_outcome(study, selection)
     usable, problems = usable_scores(study, selection, names)
-    sample = select_sample(study, selection, usable, DEMENTIA.over_time("age"))
+    sample = select_sample(study, selection, usable, outcome)
     rows, remarks = [], list[str]()
     for name in usable:
         try:

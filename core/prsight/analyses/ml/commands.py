@@ -49,6 +49,7 @@ def compare(
     panel_size: int | None = None,
     encoding: str = "quadratic",
     every_dataset: bool = False,
+    covariates: str | Sequence[str] | None = None,
     protocol: str = "held-out",
     seed: int = 0,
     progress: Progress = silent,
@@ -57,6 +58,7 @@ def compare(
 
     `outcome` None is amyloid PET, or else the study's first outcome; "all" is the paper's three.
     `models` None is all of them. Splits and models that an earlier run finished are not fitted again.
+    `covariates` are added to age, sex, cohort and the PCs.
     A named run stands beside the others, and its score is `name:ML-PRS`.
     """
     study = as_study(study)
@@ -65,7 +67,14 @@ def compare(
     plans = []
     for each in resolve_outcomes(study, outcome):
         settings = make_settings(
-            study, each, protocol, panel=panel, panel_size=panel_size, encoding=encoding, seed=seed
+            study,
+            each,
+            protocol,
+            panel=panel,
+            panel_size=panel_size,
+            encoding=encoding,
+            seed=seed,
+            covariates=covariates,
         )
         assembled = assemble(study, settings)
         chosen = choose_models(models, assembled.cohort.binary)
@@ -153,7 +162,9 @@ def train_ml_score(
     run = comparison_run(study, name, protocol, outcome)
     choices = {}
     if run and panel in (None, run.settings["panel"]):
-        choices = {key: run.settings[key] for key in ("panel", "panel_size", "encoding", "seed")}
+        choices = {
+            key: run.settings[key] for key in ("panel", "panel_size", "encoding", "seed", "covariates")
+        }
     choices |= {key: value for key, value in (("panel", panel), ("seed", seed)) if value is not None}
     progress(0.1, "Choosing the best model")
     models = models or (run.settings if run else FIRST_COMPARISON)["models"]

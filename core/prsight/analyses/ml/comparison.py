@@ -58,9 +58,8 @@ class Comparison:
 
 
 def settings_of(run: Run) -> ComparisonSettings:
-    return ComparisonSettings(
-        **{field.name: run.settings[field.name] for field in fields(ComparisonSettings)}
-    )
+    recorded = {field.name: run.settings[field.name] for field in fields(ComparisonSettings)}
+    return ComparisonSettings(**{**recorded, "covariates": tuple(recorded["covariates"])})
 
 
 def layout_of(recorded: Mapping[str, Any]) -> Layout:

@@ -15,6 +15,7 @@ from prsight.analyses.ml.settings import ComparisonSettings
 from prsight.analyses.outcome import Outcome, outcome_name
 from prsight.analyses.sample import Sample, select_sample
 from prsight.analyses.selection import ANCESTRIES, Selection, has_apoe, in_subset, people_by_id
+from prsight.analyses.variables import digested_as
 from prsight.covariates import DEFAULT_COVARIATES
 from prsight.errors import NotEstimable
 from prsight.exclusions import Rule
@@ -62,9 +63,8 @@ def assemble(study: Study, settings: ComparisonSettings, trainers: Mask | None =
     takes_everyone = protocol_named(settings.protocol).ml_everyone
     if not takes_everyone:
         rules.append(Rule("outside the main ancestry group", ~people["main_ancestry"]))
-    sample = select_sample(
-        study, Selection(protocol=settings.protocol), (), outcome, _COVARIATES, rules=rules
-    )
+    selection = Selection(protocol=settings.protocol, covariates=settings.covariates)
+    sample = select_sample(study, selection, (), outcome, _COVARIATES, rules=rules)
     if not takes_everyone:
         unrelated = ~pd.Series(sample.families).duplicated()
         # A colony has too few families for one member of each to be a sample.
@@ -94,6 +94,7 @@ def inputs_of(study: Study, settings: ComparisonSettings) -> list[str]:
         GENOTYPES,
         *Outcome.named(study, settings.outcome).inputs,
         *map(person_column, of_people),
+        *(digested_as(study, name) for name in settings.covariates if name != "age"),
         *map(members_column, panel_sources(study, settings.panel, settings.protocol)),
     ]
 

@@ -1,7 +1,9 @@
 """The choices that fix a comparison's people, inputs and splits, with the study's defaults filled in."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from prsight.analyses.adjustment import covariate_names
 from prsight.analyses.ml.panel import default_panel
 from prsight.analyses.outcome import AMYLOID, AMYLOID_POSITIVE, IMPAIRED
 from prsight.errors import InputError, NotApplicable
@@ -25,6 +27,7 @@ class ComparisonSettings:
     panel_size: int
     encoding: str
     seed: int
+    covariates: tuple[str, ...] = ()  # beside the usual ones
 
 
 def make_settings(
@@ -36,6 +39,7 @@ def make_settings(
     panel_size: int | None = None,
     encoding: str = "quadratic",
     seed: int = 0,
+    covariates: str | Sequence[str] | None = None,
 ) -> ComparisonSettings:
     outcome = resolve_outcome(study, outcome)
     protocol_named(protocol)
@@ -50,7 +54,9 @@ def make_settings(
         panel_size = PUBLISHED_SIZE if panel == BUNDLED else SCORE_SIZE
     if not 3 <= panel_size <= LARGEST_PANEL:
         raise InputError(f"A panel has 3 to {LARGEST_PANEL} variants, not {panel_size:,}.")
-    return ComparisonSettings(outcome, protocol, panel, panel_size, encoding, seed)
+    # APOE is an input already, and a step of the ladder.
+    added = tuple(name for name in covariate_names(study, covariates) if name not in ("apoe", "e4"))
+    return ComparisonSettings(outcome, protocol, panel, panel_size, encoding, seed, added)
 
 
 def outcomes_of(study: Study) -> list[str]:

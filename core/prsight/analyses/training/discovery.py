@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from prsight.analyses.adjustment import with_covariates
 from prsight.analyses.sample import select_sample
 from prsight.analyses.selection import Selection, people_by_id
 from prsight.analyses.split import first_complete_visits, study_split
+from prsight.analyses.variables import at_visits, digested_as, first_rows
 from prsight.covariates import Covariates
 from prsight.endophenotype.components import WEAK_AGREEMENT, Components, fit_components
 from prsight.endophenotype.markers import prepare_measure
@@ -51,16 +53,17 @@ def sample_in_roles(study: Study, settings: TrainingSettings, roles: pd.DataFram
     people, families = _builders(study, roles[roles["complete"]])
     roles = roles.loc[people.index]
     visits = first_complete_visits(study, settings.markers).set_index("participant_id").loc[roles.index]
-    people, scanned = people.assign(age=visits["age"]), roles["fitted"].to_numpy()
+    scanned = roles["fitted"].to_numpy()
+    columns = _covariates_at(study, settings.adjustment, visits["visit"])
 
     prepared = {marker.measure: prepare_measure(visits, marker, scanned) for marker in settings.markers}
     measures = pd.DataFrame({name: measure.values for name, measure in prepared.items()})
-    terms = settings.adjustment.matrix(people, scanned)
+    terms = settings.adjustment.matrix(columns, scanned)
     components = fit_components(measures, terms.to_numpy(), scanned, settings.markers, settings.domains)
-    notes = _covariate_notes(settings.adjustment, people, terms)
+    notes = _covariate_notes(settings.adjustment, columns, terms)
     notes += [note for measure in prepared.values() for note in measure.notes] + _weak_notes(components)
 
-    pcs = [name for name in terms if is_pc(name)]
+    pcs, apoe = [name for name in terms if is_pc(name)], apoe_alleles(study, people, people.index[scanned])
     return DiscoverySample(
         samples=people["sample_index"].to_numpy(np.int64),
         families=families,
@@ -69,9 +72,17 @@ def sample_in_roles(study: Study, settings: TrainingSettings, roles: pd.DataFram
         components=components,
         covariates=terms.drop(columns=pcs),
         pcs=terms[pcs],
-        apoe=apoe_alleles(study, people, people.index[scanned]),
+        # Adjusted for, APOE gets no weight of its own.
+        apoe=apoe.iloc[:, :0] if {"apoe", "e4"} & set(settings.covariates) else apoe,
         notes=tuple(notes),
     )
+
+
+def _covariates_at(study: Study, adjustment: Covariates, visit: pd.Series) -> pd.DataFrame:
+    """At each builder's visit with every marker."""
+    everyone = people_by_id(study)
+    rows = first_rows(study, at_visits(study, "visit").eq(0).to_numpy()) + visit.reindex(everyone.index)
+    return with_covariates(study, everyone, adjustment, rows.fillna(-1).to_numpy(int)).loc[visit.index]
 
 
 def _builders(study: Study, complete: pd.DataFrame) -> tuple[pd.DataFrame, NDArray[np.int64]]:
@@ -85,7 +96,7 @@ def _builders(study: Study, complete: pd.DataFrame) -> tuple[pd.DataFrame, NDArr
     return people, people["family"].to_numpy(np.int64)
 
 
-def inputs_of(settings: TrainingSettings) -> list[str]:
+def inputs_of(study: Study, settings: TrainingSettings) -> list[str]:
     """The columns that training reads. A visit's age counts with each of its measures."""
     adjustment = settings.adjustment.without("age")
     of_people = (
@@ -93,17 +104,23 @@ def inputs_of(settings: TrainingSettings) -> list[str]:
         "family",
         "baseline_diagnosis",
         "apoe",
-        *adjustment.columns,
         *adjustment.pc_columns,
     )
     measures = [name for marker in settings.markers for name in (marker.measure, marker.adjust_for) if name]
-    return [GENOTYPES, *map(visit_column, measures), *map(person_column, of_people)]
+    return [
+        GENOTYPES,
+        *map(visit_column, measures),
+        *map(person_column, of_people),
+        *(digested_as(study, name) for name in adjustment.columns),
+    ]
 
 
 def _covariate_notes(adjustment: Covariates, people: pd.DataFrame, terms: pd.DataFrame) -> list[str]:
     wanted = [*adjustment.without("cohort").columns, *adjustment.pc_columns]
     notes = []
-    if lacking := [name.replace("pc", "PC") for name in wanted if name not in terms]:
+    if lacking := [
+        name.replace("pc", "PC") for name in wanted if name not in people or people[name].nunique() < 2
+    ]:
         notes.append(f"Not adjusted for {', '.join(lacking)}: missing from the study, or the same for all.")
     for name, gaps in people[[name for name in terms if name in people]].isna().sum().items():
         if gaps:

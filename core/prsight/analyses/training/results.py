@@ -7,7 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from prsight.analyses.adjustment import covariate_names
 from prsight.analyses.selection import Selection, form_of
+from prsight.covariates import DEFAULT_COVARIATES
 from prsight.endophenotype.settings import TrainingSettings
 from prsight.errors import InputError, NotApplicable, NotComputed
 from prsight.study.records import LASSO, TRAIN, Form, Model, Run, score_of
@@ -74,6 +76,8 @@ def check_trainable(study: Study) -> None:
 def settings_for(study: Study, options: Mapping[str, Any]) -> TrainingSettings:
     """The options of `train`, with the study's own markers where none are given."""
     check_trainable(study)
+    added = covariate_names(study, options.get("covariates"))
+    options = {**options, "covariates": DEFAULT_COVARIATES.plus(*added).columns}
     if options.get("markers") is not None:
         return TrainingSettings.from_options(options)
     if not study.markers:

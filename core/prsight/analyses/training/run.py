@@ -46,7 +46,8 @@ def train(
 
     Once finished, the run replaces the one of the same `name` and protocol. A named run's scores are
     `name:PRS_A` and so on. `markers` defaults to the study's.
-    `options` are min_maf, clump_r2, clump_kb, keep_frequency, folds and retune: see `TrainingSettings`.
+    `options` are further covariates, min_maf, clump_r2, clump_kb, keep_frequency, folds and retune:
+    see `TrainingSettings`.
     """
     study = as_study(study)
     name = run_name(study, name, TRAIN)
@@ -75,7 +76,7 @@ def build_scores(
         settings=settings.as_options(),
         chosen_threshold=best_threshold(scores.performance),
         details=run_details(study, settings, roles, sample, scan),
-        **provenance(study, inputs_of(settings)),
+        **provenance(study, inputs_of(study, settings)),
     )
     tables = {
         "roles": roles,

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from prsight.analyses.pooled import in_groups
 from prsight.analyses.ratios import compared_scores, scores_on_offer, usable_scores
 from prsight.analyses.selection import Selection
 from prsight.analyses.trajectories.measured import Followed, Measured
@@ -46,7 +47,30 @@ def trajectory_table(study: Study, selection: Selection, measure: str | None = N
     grid = trajectory_grid(study, selection, names, measure)
     # A false discovery rate belongs to the whole grid; over a few picked rows it would flatter them.
     table = grid.table.assign(p_fdr=float("nan")) if names or measure else grid.table
+    if selection.by:
+        table = _in_groups(study, selection, names, measure, grid).drop(columns=["pooled", "p_fdr"])
     return with_notes(table, grid.notes)
+
+
+def grouped_terms(
+    study: Study, selection: Selection, name: str, measure: str
+) -> tuple[TrajectoryGrid, pd.DataFrame]:
+    """One score and measure in everyone who has a group, and the table of `in_groups`."""
+    grid = trajectory_grid(study, selection, (name,), measure)
+    return grid, _in_groups(study, selection, (name,), measure, grid)
+
+
+def _in_groups(
+    study: Study,
+    selection: Selection,
+    names: tuple[str, ...] | None,
+    measure: str | None,
+    whole: TrajectoryGrid,
+) -> pd.DataFrame:
+    def analysis(members: Selection) -> pd.DataFrame:
+        return trajectory_grid(study, members, names, measure).table
+
+    return in_groups(study, selection, analysis, whole.table[["score", "measure", "term"]], is_ratio=False)
 
 
 def trajectory_grid(

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from prsight.analyses.measures import Scale
 from prsight.analyses.selection import Selection, selected_score
 from prsight.analyses.trajectories.measured import Followed, Measured
-from prsight.analyses.trajectories.repeated import Scale, observations, require_measure
+from prsight.analyses.trajectories.repeated import observations, require_measure
 from prsight.exclusions import Exclusion, Note
 from prsight.outcomes.trajectories import TrajectoryFit
 from prsight.study.results import cached

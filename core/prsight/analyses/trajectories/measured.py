@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from prsight.analyses.measures import Scale
 from prsight.analyses.outcome import ANY_COURSE
 from prsight.analyses.sample import Sample, select_sample
 from prsight.analyses.selection import Selection, people_by_id
-from prsight.analyses.trajectories.repeated import Scale, measure_courses
-from prsight.covariates import DEFAULT_COVARIATES, describe_terms, is_level
+from prsight.analyses.trajectories.repeated import measure_courses
+from prsight.covariates import DEFAULT_COVARIATES, describe_terms, is_cohort
 from prsight.labels import about, measure_name
 from prsight.outcomes.mixed_courses import Courses
 from prsight.outcomes.trajectories import TrajectoryModel
@@ -63,7 +64,7 @@ class Followed:
         rows, terms = self.row_of[courses.person], self.sample.covariates
         covariates = terms.to_numpy(float)[rows]
         # Cohorts also change at their own rates, which a score that differs between them would stand in for.
-        cohorts = covariates[:, np.array([is_level(term) for term in terms], dtype=bool)]
+        cohorts = covariates[:, np.array([is_cohort(term) for term in terms], dtype=bool)]
         # Errors by family would also mend the published model's lack of slopes, and hide what that does.
         families = self.sample.families[rows] if self.protocol.random_slopes else None
         model = TrajectoryModel(courses, covariates, self.protocol.random_slopes, families, cohorts)
