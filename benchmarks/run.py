@@ -13,6 +13,7 @@ TOPICS = (
     "training",
     "outcomes",
     "trajectories",
+    "questions",
     "ml",
     "pages",
     "scale",
