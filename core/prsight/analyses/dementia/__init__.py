@@ -1,1 +1,1 @@
-"""Odds, hazards and risks of dementia, and of amyloid positivity."""
+"""Odds, hazards and risks of dementia or any other event, and of amyloid positivity."""
