@@ -1,5 +1,5 @@
 # Each score's out-of-fold gain over the covariates, on the folds that it is given and on every core.
-# usage: Rscript league_reference.R ROWS.csv METRIC CORES. Prints the gains.
+# usage: Rscript league_reference.R ROWS.csv METRIC CORES. Prints the seconds spent fitting, then the gains.
 suppressMessages({library(survival); library(data.table)})
 arguments <- commandArgs(TRUE)
 d <- as.data.frame(fread(arguments[1]))
@@ -22,5 +22,6 @@ judged <- function(score) {
 }
 
 scores <- grep("^score_", names(d), value = TRUE)
-values <- parallel::mclapply(scores, judged, mc.cores = as.integer(arguments[3]))
-cat(sprintf("%.12g", unlist(values) - judged(NULL)))
+seconds <- system.time(
+  gains <- unlist(parallel::mclapply(scores, judged, mc.cores = as.integer(arguments[3]))) - judged(NULL))
+cat(seconds[["elapsed"]], sprintf("%.12g", gains))

@@ -17,7 +17,7 @@ from prsight.study.store import Study
 # the loading of libraries.
 OURS = f"""
 import sys, time
-import numpy as np, statsmodels.discrete.discrete_model
+import numpy as np
 from prsight.analyses.dementia.odds import odds_ratios
 from prsight.analyses.selection import Selection
 from prsight.analyses.sample import select_sample

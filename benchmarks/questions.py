@@ -31,13 +31,17 @@ QUESTIONS = (
     ("cohort", {"by": "site"}),
 )
 LEAGUES = {"auc": "dementia", "c-index": "dementia", "r2": "adni_mem"}
+REFERENCES = {"auc": "glm", "c-index": "coxph", "r2": "lm"}
 
 
 def run(work: Path, quick: bool) -> list[Measurement]:
     teaching = prsight.train(_study(work / "teaching", 8_000), bootstraps=10)
     large = _study(work / "large", 10_000 if quick else 100_000)
     league = _study(work / "league", 2_000 if quick else 10_000, scores=50)
-    return [*map(_new_questions, (teaching, large)), *(_league(league, metric) for metric in LEAGUES)]
+    return [
+        *map(_new_questions, (teaching, large)),
+        *(row for metric in LEAGUES for row in _league(league, metric)),
+    ]
 
 
 def _study(folder: Path, people: int, scores: int = 0) -> Study:
@@ -52,7 +56,7 @@ def _study(folder: Path, people: int, scores: int = 0) -> Study:
     z = prsight.table(study, "scores").set_index("participant_id")["z"]
     blurred = {f"s{number}": z + rng.normal(0, number / 10, len(z)) for number in range(1, scores)}
     pd.DataFrame(blurred).to_csv(folder / "scores.csv")
-    return prsight.import_study(study, scores=folder / "scores.csv")
+    return prsight.import_study(study, scores=folder / "scores.csv", simulated=files.truth)
 
 
 def _new_questions(study: Study) -> Measurement:
@@ -64,7 +68,7 @@ def _new_questions(study: Study) -> Measurement:
     return Measurement(task, max(seconds), peak_gb=timing.peak_gb, note=note)
 
 
-def _league(study: Study, metric: str) -> Measurement:
+def _league(study: Study, metric: str) -> list[Measurement]:
     folder, selection = study.path.parent, prsight.Selection(outcome=LEAGUES[metric])
     question = ["--outcome", LEAGUES[metric], "--metric", metric]
     timed([PRSIGHT, "table", study.path, "league", *question, "--score", "s1"])  # compiles
@@ -82,10 +86,18 @@ def _league(study: Study, metric: str) -> Measurement:
     theirs = timed(
         ["env", "OPENBLAS_NUM_THREADS=1", "Rscript", script, folder / "rows.csv", metric, worker_count()]
     )
-    apart = np.abs(np.array(theirs.output.split(), dtype=float) - gains).max()
+    their_fits, *their_gains = map(float, theirs.output.split())
+    # Like R's, with the libraries loaded and the scores in memory.
+    prsight.table(study, "league", score="s2", outcome=LEAGUES[metric], metric=metric)
+    start = time.perf_counter()
+    prsight.table(study, "league", score=sorted(gains.index), outcome=LEAGUES[metric], metric=metric)
+    our_fits = time.perf_counter() - start
     task = f"League of {len(gains)} scores by {metric}, {len(study.participants):,} people"
-    note = f"{len(sample):,} judged; gains within {apart:.0e} of R's"
-    return Measurement(task, ours.seconds, "lm, glm, coxph", theirs.seconds, ours.peak_gb, note)
+    note = f"{len(sample):,} judged; gains within {np.abs(their_gains - gains).max():.0e} of R's"
+    return [
+        Measurement(task, our_fits, REFERENCES[metric], their_fits, note=note),
+        Measurement("the whole command", ours.seconds, REFERENCES[metric], theirs.seconds, ours.peak_gb),
+    ]
 
 
 def _print_seconds(path: str) -> None:

@@ -24,8 +24,8 @@ scope = kit.open_page("Data quality")
 section = kit.sections({name: title for name, (title, _) in VIEWS.items()})
 options: dict[str, object] = {}
 
-if section == "cohort":
-    scope = kit.ask(scope, cohort.table_one.asks)
+if asks := VIEWS[section][1].asks:
+    scope = kit.ask(scope, asks)
 elif section == "ancestry":
     pairs = [first for first in (1, 3, 5) if f"pc{first + 1}" in scope.study.participants]
     if len(pairs) > 1:

@@ -24,6 +24,8 @@ def odd(tmp_path_factory):
     visits["site"] = visits["site"].mask(is_first, "Alone")
     visits["verdict"] = visits["smoker"].map({"yes": "smokes", "no": "does not"})
     visits[SQL] = np.where(visits["family"] % 2, FORMULA, "=1+1")
+    visits["status"] = visits["smoker"].map({"yes": "AD", "no": "HC"})
+    visits["people"] = visits["smoker"].map({"yes": "fixed", "no": "all"})
     visits["dose, mg>0"] = visits["family"] % 17
     return study_from(tmp_path_factory.mktemp("odd"), visits)
 
@@ -49,6 +51,9 @@ def odd(tmp_path_factory):
         ("odds", {"where": "1=1 OR true"}, "no column"),
         ("odds", {"where": "__import__('os').getpid()"}, "not a condition"),
         ("odds", {"by": "ancestry"}, "one ancestry group"),
+        ("odds", {"by": ["sex", "site"]}, "one split"),
+        ("odds", {"outcome": "ptau>=4 and age>70"}, "one condition"),
+        ("league", {"outcome": "e4"}, "cannot be its outcome"),
         ("league", {"by": "sex"}, "does not take a split"),
         ("scores", {"covariates": "site"}, "does not take covariates"),
     ],
@@ -64,6 +69,12 @@ def test_a_category_with_one_member(odd):
     rows = prsight.table(odd, "odds", score="prs", outcome="mci", by="site").set_index("group")
     assert "too few" in rows.loc["Alone", "problem"]
     assert rows.loc["fixed", "n"] == adjusted["n"][0]
+
+
+def test_the_case_is_not_the_control_and_no_value_passes_for_a_pooled_row(odd):
+    assert set(prsight.table(odd, "odds", outcome="status")["outcome"]) == {"status = AD"}
+    assert prsight.table(odd, "odds", score="prs", outcome="mci", by="people")["group"].is_unique
+    assert prsight.view(odd, "cohort", by="people").table["Characteristic"].is_unique
 
 
 def test_an_empty_group(odd):

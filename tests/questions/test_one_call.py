@@ -56,8 +56,8 @@ def test_a_split_is_safe_to_share(clinics, by):
 
 
 def test_curves_are_those_of_each_group_alone(clinics):
-    split = prsight.view(clinics, "kaplan-meier", by="sex")
-    alone = prsight.view(clinics, "kaplan-meier", where="sex=male")
+    split = prsight.view(clinics, "kaplan-meier", by="sex", time_scale="years")
+    alone = prsight.view(clinics, "kaplan-meier", where="sex=male", time_scale="years")
     assert (
         split.curves.query("Sex == 'male'")["Free of dementia"].tolist()
         == alone.curves["Free of dementia"].tolist()
@@ -184,3 +184,21 @@ def test_covariates_in_training_and_ml(tmp_path):
     prsight.import_study(study.path, phenotypes=files.visits, replace=True)
     marked = prsight.table(study, "odds").query("data_changed != ''")["score"]
     assert set(marked.str.partition(":")[0]) == {"adjusted"}
+
+
+def test_apoe_as_a_covariate_of_training_gets_no_weight(small_study, study_copy):
+    study = prsight.train(study_copy(small_study), bootstraps=2, thresholds=[1e-2], covariates="apoe")
+    assert "rs429358" not in prsight.scoring_file(study, prsight.Selection("PRS_A"))
+    assert "Also adjusted for APOE." in prsight.view(study, "training-summary").notes
+
+
+def test_split_curves_share_their_start(clinics):
+    curves = prsight.view(clinics, "kaplan-meier", outcome="death", by="e4").curves
+    assert curves.groupby("APOE ε4")["Age"].min().round(6).nunique() == 1
+
+
+def test_table_1_splits_by_first_values_and_counts_gaps_among_the_chosen(clinics):
+    people = visits_of().groupby("participant_id").first().query("age >= 80")
+    table = prsight.table(clinics, "cohort", by="ptau", where="age>=80")
+    assert dict(table.attrs["exclusions"])["with no value for ptau"] == people["ptau"].isna().sum()
+    assert table["n"][0] == people["ptau"].count()

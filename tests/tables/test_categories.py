@@ -10,7 +10,10 @@ ROWS = pd.DataFrame(
         "age": range(70, 78),
         "Site": [11, 11, 12, 12, 13, 13, 11, 12],
         "arm": ["None", "drug", "Drug ", "NA", "none", "drug", "drug", ""],
-        "surname": list("abcdefgh"),
+        "note": list("abcdefgh"),
+        "surname": list("aaaabbbb"),
+        "since": ["Mar 1941", "Apr 1941"] * 4,
+        "ARM": ["x", "y"] * 4,
         "seen": ["2020-01-05"] * 4 + ["2021-03-01"] * 4,
         "proband": ["p0"] * 4 + ["p4"] * 4,
         "ward": [1, 2] * 4,
@@ -37,3 +40,9 @@ def test_a_table_of_people_adds_a_category(study, tmp_path):
     study = prsight.import_study(study, phenotypes=arrays)
     assert prsight.table(study, "participants", where="array=omni")["participant_id"].tolist() == ["p1", "p5"]
     assert "array" not in prsight.remove(study, table="arrays.csv").categories
+
+
+def test_a_screening_table_with_a_visit_label_is_still_one_of_people(study, tmp_path):
+    rows = ROWS[["id"]].assign(visit="sc", sex="female", hand=["left", "right"] * 4)
+    study = prsight.import_study(study, phenotypes=write(tmp_path, "screening.csv", rows.to_csv(index=False)))
+    assert prsight.table(study, "participants")[["sex", "hand"]].equals(rows[["sex", "hand"]])

@@ -42,7 +42,9 @@ def with_covariates(
     """For all of the study's people, the columns that `covariates.matrix` reads."""
     usual = (*DEFAULT_COVARIATES.columns, "apoe")
     added = [name for name in covariates.columns if name not in usual or name not in people]
-    columns = people.assign(**{name: column_values(study, name, visit_rows) for name in added})
+    columns = pd.DataFrame(
+        {**people, **{name: column_values(study, name, visit_rows) for name in added}}, copy=False
+    )
     for name in added:
         if columns[name].dtype == object and (levels := columns[name].nunique()) * len(people) > _MOST_CELLS:
             raise InputError(f"{name} has {levels:,} values, too many to adjust for in so many people.")

@@ -1,25 +1,25 @@
 """Table 1: who the people are, in all and by group."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from prsight.analyses.conditions import value_words
-from prsight.analyses.groups import group_codes, groups_of
+from prsight.analyses.groups import EVERYONE, group_codes, groups_of, split_column
 from prsight.analyses.sample import select_sample
 from prsight.analyses.selection import Selection, people_by_id
-from prsight.analyses.variables import first_values
-from prsight.exclusions import Note, with_notes
+from prsight.analyses.variables import at_visits, column_words, first_rows, first_values, is_of_visits
+from prsight.exclusions import Note, Rule, with_notes
 from prsight.labels import listed
 from prsight.outcomes.effects import Flags
 from prsight.schema import DIAGNOSES
 from prsight.study.results import cached
 from prsight.study.store import Study
 
-EVERYONE, PEOPLE, UNKNOWN = "all", "people", "unknown"
+PEOPLE, UNKNOWN = "people", "unknown"
 USUAL = ("baseline_age", "education", "sex", "apoe", "baseline_diagnosis", "last_diagnosis")
 _MOST_LEVELS = 20
 _MOST_MEASURES = 40
@@ -61,7 +61,14 @@ def cohort_of(study: Study, selection: Selection) -> Characteristics:
 
 @cached(scores=False)
 def _cohort(study: Study, selection: Selection) -> Characteristics:
-    sample, everyone = select_sample(study, selection), people_by_id(study)
+    everyone, rules = people_by_id(study), []
+    if by := selection.by:
+        # By the first value, as the rows are.
+        column = split_column(study, by)
+        measured = at_visits(study, column).notna().to_numpy() if is_of_visits(study, column) else None
+        codes = group_codes(study, by, None if measured is None else first_rows(study, measured))
+        rules.append(Rule(f"with no value for {column_words(column)}", codes < 0))
+    sample = select_sample(study, replace(selection, by=None), rules=rules)
     rows = everyone.index.get_indexer(sample.people.index)
     columns = {name: everyone[name] for name in (*USUAL, "cohort")}
     columns["years_followed"] = everyone["last_contact_age"] - everyone["baseline_age"]
@@ -74,12 +81,14 @@ def _cohort(study: Study, selection: Selection) -> Characteristics:
         if values.nunique() == 2
     }
     too_many = [name for name in study.categories if own[name].nunique() > _MOST_LEVELS]
-    columns |= {name: values for name, values in own.items() if name not in too_many}
+    columns |= {
+        f"“{name}”" if name in (PEOPLE, *columns) else name: values
+        for name, values in own.items()
+        if name not in too_many
+    }
     groups = {EVERYONE: np.ones(len(rows), dtype=bool)}
-    if selection.by:
-        codes = group_codes(study, selection.by)[rows]
-        labels = (f"{label} " if label == EVERYONE else label for label in groups_of(study, selection.by))
-        groups |= {label: codes == code for code, label in enumerate(labels)}
+    if by:
+        groups |= {label: codes[rows] == code for code, label in enumerate(groups_of(study, by))}
     notes = [f"Not listed, having over {_MOST_LEVELS} values: {listed(too_many)}."] * bool(too_many)
     notes += [f"Only the first {_MOST_MEASURES} measures are listed."] * (
         len(study.measures) > _MOST_MEASURES
@@ -105,8 +114,9 @@ def describe(people: pd.DataFrame, groups: Mapping[str, Flags]) -> Characteristi
 
 
 def _numbers(values: pd.Series, groups: Mapping[str, Flags]) -> Iterator[dict[str, Any]]:
+    is_known = values.notna().to_numpy()
     for label, members in groups.items():
-        known = values[members].dropna()
+        known = pd.Series(values.to_numpy()[members & is_known])
         quartiles = dict(
             zip(("min", "q1", "median", "q3", "max"), known.quantile(np.linspace(0, 1, 5)), strict=True)
         )

@@ -20,9 +20,9 @@ from prsight.schema import DIAGNOSES
 from prsight.study.store import Study
 
 _ORDERS = {"≥": operator.ge, "≤": operator.le, ">": operator.gt, "<": operator.lt}
-_SPELLINGS = {">=": "≥", "<=": "≤", "!=": "≠", "<>": "≠", "==": "="}
+_SPELLINGS = {">=": "≥", "=>": "≥", "<=": "≤", "=<": "≤", "!=": "≠", "<>": "≠", "==": "="}
 _OPPOSITES = {"≥": "<", "<": "≥", "≤": ">", ">": "≤", "=": "≠", "≠": "="}
-_SIGN = re.compile(r"[<>!=]=|<>|[<>=≥≤≠]")
+_SIGN = re.compile(r"[<>!=]=|<>|=[<>]|[<>=≥≤≠]")
 _AND = re.compile(r"\s+(?:and|&&?)\s+", re.IGNORECASE)
 _LONGEST = 2000
 
@@ -67,12 +67,18 @@ def is_condition(study: Study, text: str) -> bool:
 @lru_cache(maxsize=64)
 def parse_conditions(study: Study, text: str) -> tuple[Condition, ...]:
     """One, or several joined by "and", all of which must hold."""
-    if len(parts := _AND.split(text)) == 1 or not all(map(_SIGN.search, parts)):
-        return (parse_condition(study, text),)
-    return tuple(parse_condition(study, part) for part in parts)
+    parts = _AND.split(text)
+    return tuple(_parse(study, part) for part in (parts if all(map(_SIGN.search, parts)) else [text]))
 
 
 def parse_condition(study: Study, text: str) -> Condition:
+    first, *others = parse_conditions(study, text)
+    if others:
+        raise InputError("An outcome or a split is one condition. Only a filter can join several.")
+    return first
+
+
+def _parse(study: Study, text: str) -> Condition:
     signs = list(_SIGN.finditer(text)) if len(text) <= _LONGEST else []
     if not signs or not text[: signs[-1].start()].strip():
         raise InputError(
@@ -88,7 +94,7 @@ def parse_condition(study: Study, text: str) -> Condition:
         return Condition(column, symbol, tuple(_number(column, each) for each in numbers))
     if symbol in _ORDERS:
         raise InputError(f"{column} holds text, which has no order. Compare it with = or !=.")
-    levels = sorted(seen.unique())
+    levels = sorted(seen)
     named = [typed] if typed in levels else _listed_values(typed)
     return Condition(column, symbol, tuple(_level(column, each, levels) for each in named))
 
@@ -110,7 +116,9 @@ def _number(column: str, typed: str) -> float:
 def _level(column: str, typed: str, levels: list[str]) -> str:
     def loose(text: str) -> str:
         text = text.strip().strip("'").casefold()
-        return re.sub(r"[eε/]", "", text) if column == "apoe" else text
+        if column == "apoe":
+            return "".join(sorted(re.sub(r"[eε/]", "", text)))
+        return {"f": "female", "m": "male"}.get(text, text) if column == "sex" else text
 
     known = [*levels, *DIAGNOSES] if column.endswith("diagnosis") else levels
     for level in (*(each for each in known if each == typed), *known):

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
+import pandas as pd
 
 from prsight.analyses.conditions import (
     Condition,
@@ -11,14 +12,22 @@ from prsight.analyses.conditions import (
     parse_conditions,
     value_words,
 )
-from prsight.analyses.selection import Selection
-from prsight.analyses.variables import column_named, column_values, column_words, every_value, first_values
+from prsight.analyses.selection import Selection, people_by_id, subset_rules
+from prsight.analyses.variables import (
+    column_named,
+    column_values,
+    column_words,
+    every_value,
+    first_values,
+    gap_reason,
+)
 from prsight.errors import InputError, NotEstimable
 from prsight.exclusions import Rule
 from prsight.outcomes.effects import Indices
 from prsight.schema import DIAGNOSES
 from prsight.study.store import Study
 
+FIXED, RANDOM, EVERYONE = "fixed", "random", "all"
 MOST_GROUPS = 100
 _MOST_NUMBERS = 10  # A column of more distinct numbers is cut in thirds.
 
@@ -34,14 +43,14 @@ def groups_of(study: Study, by: str) -> dict[str, tuple[Condition, ...]]:
         condition = parse_condition(study, by)
         return {each.words: (each,) for each in (condition.opposite, condition)}
     column = column_named(study, by)
-    levels = sorted(every_value(study, column).unique(), key=_order)
+    levels = sorted(every_value(study, column), key=_order)
     if len(levels) < 2:
         raise NotEstimable(f"Everyone has the same {column_words(column)}, so it makes no groups.")
     if not isinstance(levels[0], str) and len(levels) > _MOST_NUMBERS:
         return _thirds(study, column)
     if len(levels) > MOST_GROUPS:
         raise InputError(f"{column} has {len(levels):,} values, and a split can have {MOST_GROUPS} groups.")
-    return {value_words(level): (Condition(column, "=", (level,)),) for level in levels}
+    return {_label(level): (Condition(column, "=", (level,)),) for level in levels}
 
 
 def split_column(study: Study, by: str) -> str:
@@ -49,32 +58,39 @@ def split_column(study: Study, by: str) -> str:
 
 
 def choice_rules(study: Study, selection: Selection, visit_rows: Indices | None = None) -> list[Rule]:
-    """Who is outside the user's group and filters, or cannot be placed for lack of a value.
+    """Who is outside the user's group, filters and subset and then, of the rest, who cannot be placed.
 
     The group comes first, so that the groups' exclusions add up.
     """
-    rules = []
+    outside, unplaced = [], []
     if selection.by:
         codes, labels = group_codes(study, selection.by, visit_rows), list(groups_of(study, selection.by))
         if selection.group:
-            rules.append(Rule("in another group", codes != labels.index(selection.group), is_filter=True))
-        rules.append(Rule(without_a_group(study, selection.by), codes < 0))
+            outside.append(Rule("in another group", codes != labels.index(selection.group), is_filter=True))
+        unplaced.append(Rule(without_a_group(study, selection.by), codes < 0))
     for condition in filters_of(study, selection):
         values = column_values(study, condition.column, visit_rows)
-        rules.append(Rule(f"with no value for {column_words(condition.column)}", values.isna()))
-        rules.append(Rule(f"without {condition.words}", ~condition.holds(values), is_filter=True))
-    return rules
+        outside.append(
+            Rule(f"without {condition.words}", values.notna() & ~condition.holds(values), is_filter=True)
+        )
+        unplaced.append(Rule(gap_reason(study, condition.column), values.isna()))
+    return [*outside, *subset_rules(people_by_id(study), selection), *unplaced]
 
 
 def without_a_group(study: Study, by: str) -> str:
-    return f"with no value for {column_words(split_column(study, by))}"
+    return gap_reason(study, split_column(study, by))
 
 
 def group_codes(study: Study, by: str, visit_rows: Indices | None = None) -> Indices:
     """Everyone's place in `groups_of`, or -1."""
-    values = column_values(study, split_column(study, by), visit_rows)
+    codes, values = pd.factorize(column_values(study, split_column(study, by), visit_rows))
     members = [np.all([each.holds(values) for each in met], axis=0) for met in groups_of(study, by).values()]
-    return np.asarray(np.select(members, range(len(members)), -1))
+    return np.asarray(np.append(np.select(members, range(len(members)), -1), -1)[codes])
+
+
+def _label(level: object) -> str:
+    """Never the name of a row that a table adds."""
+    return f"“{level}”" if level in (FIXED, RANDOM, EVERYONE) else value_words(level)
 
 
 def _order(level: object) -> tuple[int, object]:

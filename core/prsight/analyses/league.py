@@ -28,7 +28,7 @@ from prsight.study.store import Study
 
 R2, AUC, C_INDEX = "r2", "auc", "c-index"
 MIN_PEOPLE = 50
-_NOTHING_OF_ITS_OWN = "It is the same for everyone here, or follows from the covariates and APOE."
+_NOTHING_OF_ITS_OWN = "Nothing is left of the score beyond the covariates and APOE."
 
 
 @dataclass(frozen=True)
@@ -112,6 +112,8 @@ def _league(
 
 def _sample(study: Study, selection: Selection, names: list[str], metric: str) -> Sample:
     outcome, covariates = asked_outcome(study, selection.outcome), DEFAULT_COVARIATES.plus("apoe")
+    if outcome.column in ("apoe", "e4"):
+        raise NotApplicable("A league ranks what scores add to APOE, so APOE cannot be its outcome.")
     if metric == C_INDEX:
         outcome, covariates = outcome.over_time("age"), covariates.without("age")
     sample = select_sample(study, selection, names, outcome, covariates)

@@ -11,7 +11,15 @@ from prsight.analyses.conditions import Condition
 from prsight.analyses.measures import modelled_values
 from prsight.analyses.outcome import IMPAIRED_STAGES, MCI, Outcome
 from prsight.analyses.selection import people_by_id
-from prsight.analyses.variables import at_visits, column_names, first_rows, first_values, is_of_visits, taken
+from prsight.analyses.variables import (
+    at_visits,
+    column_names,
+    column_words,
+    first_rows,
+    first_values,
+    is_of_visits,
+    taken,
+)
 from prsight.errors import NotApplicable
 from prsight.exclusions import Rule
 from prsight.labels import measure_label
@@ -110,7 +118,9 @@ def _first_value(study: Study, outcome: Outcome, column: str, protocol: Protocol
     if outcome.case:
         values = pd.Series(outcome.case.holds(values), values.index, float).where(values.notna())
     return Observed(
-        pd.DataFrame({"value": values, **then}), (Rule("without the outcome", values.isna()),), rows
+        pd.DataFrame({"value": values, **then}),
+        (Rule(f"with no value for {column_words(column)}", values.isna()),),
+        rows,
     )
 
 
@@ -164,7 +174,7 @@ def _to_crossing(study: Study, case: Condition) -> _History:
         taken(study, ages, first),
         taken(study, ages, last),
         crossing >= 0,
-        Rule("without the outcome", first < 0),
+        Rule(f"with no value for {column_words(case.column)}", first < 0),
         Rule("who had reached it at their first value", (crossing == first) & (first >= 0)),
         first,
     )

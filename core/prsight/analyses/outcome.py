@@ -1,5 +1,6 @@
 """What an analysis asks of people, from a short text, and the words for it."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
@@ -18,7 +19,10 @@ Kind = Literal["binary", "continuous", "repeated", "time-to-event"]
 POSITIVE_FROM = 17  # Centiloids
 TIME_SCALES = ("age", "years")
 # These sort after the word for a case, and nobody means them by "the higher".
-_NOT_CASES = ("control", "controls", "ctrl", "healthy", "normal", "unaffected", "unimpaired", "cn", "never")
+_NOT_A_CASE = re.compile(
+    r"non|not?\b|never|neg|un(affected|impaired|exposed)|control|ctrl|healthy|normal|intact|(cn|cu|hc|nc|nl)$",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ class Outcome:
         column = column_named(study, name)
         levels = sorted(first_values(study, column).dropna().unique())
         if len(levels) == 2:
-            case = levels[0] if str(levels[1]).casefold() in _NOT_CASES else levels[1]
+            case = levels[0] if _NOT_A_CASE.match(str(levels[1])) else levels[1]
             return cls(column, "binary", column, Condition(column, "=", (case,)))
         if levels and isinstance(levels[0], str):
             raise InputError(f"Say which value of {column} is the outcome, as in {column}={levels[0]}.")

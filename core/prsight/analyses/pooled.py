@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from prsight.analyses.groups import groups_of
+from prsight.analyses.groups import FIXED, RANDOM, groups_of
 from prsight.analyses.selection import Selection
 from prsight.errors import NotEstimable
 from prsight.outcomes.pooling import pool
 from prsight.study.store import Study
 
-FIXED, RANDOM = "fixed", "random"
 _COUNTS = ("n", "events", "visits")
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from prsight.analyses.groups import choice_rules
 from prsight.analyses.sample import score_rules
-from prsight.analyses.selection import Selection, people_by_id, selected_score, subset_rules
+from prsight.analyses.selection import Selection, people_by_id, selected_score
 from prsight.errors import NotApplicable, NotComputed, NotEstimable
 from prsight.exclusions import Rule, apply_rules
 from prsight.labels import score_label
@@ -57,7 +58,7 @@ def _stages(study: Study, selection: Selection, people: pd.DataFrame) -> dict[st
     causes = [Rule(cause.reason, cause.leaves_out & unscored.leaves_out) for cause in causes]
     return {
         f"scored on {score_label(name)}": [*causes, unscored],
-        "in its analyses": [*not_judged, *subset_rules(people, selection)],
+        "in its analyses": [*not_judged, *choice_rules(study, selection)],
     }
 
 

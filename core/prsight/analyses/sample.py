@@ -19,7 +19,7 @@ from prsight.analyses.groups import choice_rules, group_codes
 from prsight.analyses.observed import observe
 from prsight.analyses.outcome import Outcome
 from prsight.analyses.score_values import score_values
-from prsight.analyses.selection import Selection, form_of, models_named, people_by_id, subset_rules
+from prsight.analyses.selection import Selection, form_of, models_named, people_by_id
 from prsight.analyses.variables import column_words
 from prsight.covariates import Covariates, describe_terms
 from prsight.errors import NotEstimable
@@ -123,9 +123,9 @@ def select_sample(
     everyone, protocol = people_by_id(study), protocol_named(selection.protocol)
     observed = observe(study, outcome, asked_as or protocol) if outcome else None
     if observed:
-        everyone = pd.concat([everyone, observed.columns], axis=1)
+        everyone = pd.DataFrame({**everyone, **observed.columns}, copy=False)
     visit_rows = observed.visit_rows if observed else None
-    filters = [*choice_rules(study, selection, visit_rows), *subset_rules(everyone, selection)]
+    filters = choice_rules(study, selection, visit_rows)
     limits = score_rules(study, selection, scores, sets)
     own = sorted(rules, key=lambda rule: not rule.is_filter)
     split = sum(rule.is_filter for rule in own)
@@ -159,9 +159,7 @@ def select_sample(
 
 def chosen_people(study: Study, selection: Selection) -> tuple[Flags, list[Exclusion]]:
     """Who is within the user's subset and filters, whatever else they have. It may be nobody."""
-    everyone = people_by_id(study)
-    rules = [*choice_rules(study, selection), *subset_rules(everyone, selection)]
-    return apply_rules(np.ones(len(everyone), dtype=bool), rules)
+    return apply_rules(np.ones(len(people_by_id(study)), dtype=bool), choice_rules(study, selection))
 
 
 def _with_whole_covariates(

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -57,8 +58,10 @@ class Selection:
             if isinstance(given, str):
                 given = [given]
             object.__setattr__(self, name, tuple(text for text in given if name == "beside" or text.strip()))
-        if self.pcs is not None and self.pcs < 0:
-            raise InputError("The number of PCs must be 0 or more.")
+        if not all(isinstance(text, str | None) for text in (self.outcome, self.by)):
+            raise InputError("Give one outcome and one split, as text. Ask again for another.")
+        if self.pcs is not None and not (isinstance(self.pcs, Integral) and self.pcs >= 0):
+            raise InputError("The number of PCs must be a whole number, 0 or more.")
         for name, allowed in (("subset", SUBSETS), ("sample", SAMPLES), ("ancestry", ANCESTRIES)):
             if getattr(self, name) not in allowed:
                 raise InputError(f"The {name} must be one of {', '.join(allowed)}.")

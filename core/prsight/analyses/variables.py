@@ -75,21 +75,31 @@ def column_values(study: Study, name: str, visit_rows: Indices | None = None) ->
     """By participant ID. A column that changes between visits is taken at `visit_rows`, or at baseline."""
     if not (is_of_visits(study, name) or (visit_rows is not None and name in ("age", "diagnosis"))):
         return _of_person(study, name)
+    if is_of_visits(study, name) and (steady := _steady_values(study, name)) is not None:
+        return steady
+    values = at_visits(study, name)
+    rows = first_rows(study, np.ones(len(values), dtype=bool))
+    return taken(study, values, rows if visit_rows is None else np.where(visit_rows < 0, rows, visit_rows))
+
+
+@lru_cache(maxsize=8)
+def _steady_values(study: Study, name: str) -> pd.Series | None:
+    """Each person's value, from whichever visit has it, if nobody's ever changes."""
     values, person = at_visits(study, name), people_of_visits(study)
-    known = values.notna().to_numpy()
-    first = first_rows(study, known)
-    if is_of_visits(study, name) and (values.to_numpy()[first[person[known]]] == values[known]).all():
-        return taken(study, values, first)
-    baseline = first_rows(study, np.ones(len(values), dtype=bool))
-    return taken(
-        study, values, baseline if visit_rows is None else np.where(visit_rows < 0, baseline, visit_rows)
-    )
+    codes = pd.factorize(values)[0]
+    first = first_rows(study, codes >= 0)
+    return taken(study, values, first) if (codes[first[person]] == codes)[codes >= 0].all() else None
+
+
+def gap_reason(study: Study, name: str) -> str:
+    changes = is_of_visits(study, name) and _steady_values(study, name) is None
+    return f"with no {'baseline ' * changes}value for {column_words(name)}"
 
 
 def every_value(study: Study, name: str) -> pd.Series:
-    """At any visit, without gaps."""
+    """The distinct values, at any visit."""
     is_per_visit = is_of_visits(study, name) or (name == "diagnosis" and study.has("visits"))
-    return (at_visits(study, name) if is_per_visit else _of_person(study, name)).dropna()
+    return (at_visits(study, name) if is_per_visit else _of_person(study, name)).drop_duplicates().dropna()
 
 
 def first_values(study: Study, name: str) -> pd.Series:

@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Callable
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from prsight import __version__
 from prsight.labels import SUBSETS
@@ -18,6 +18,17 @@ TABLES = (
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
+
+
+class _Once(argparse.Action):
+    """For an option that stands among repeatable ones."""
+
+    def __call__(
+        self, parser: argparse.ArgumentParser, given: argparse.Namespace, value: Any, _: Any = None
+    ) -> None:
+        if self.dest in given:
+            parser.error(f"--{self.dest} can be given only once")
+        setattr(given, self.dest, value)
 
 
 def _whole(least: int, most: int = 2**31 - 1) -> Callable[[str], int]:
@@ -160,6 +171,7 @@ def _question(command: argparse.ArgumentParser) -> None:
     command.add_argument("--score", action="append", metavar="NAME", help="can be repeated")
     command.add_argument(
         "--outcome",
+        action=_Once,
         metavar="O",
         help="dementia (the default), mci, death, a column, or one such as 'mmse<=23'",
     )
@@ -168,7 +180,7 @@ def _question(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--where", action="append", metavar="CONDITION", help="such as 'age>=70' or site=A,B; can be repeated"
     )
-    command.add_argument("--by", metavar="COLUMN", help="fit each group apart, and pool them")
+    command.add_argument("--by", action=_Once, metavar="COLUMN", help="fit each group apart, and pool them")
     command.add_argument("--subset", choices=SUBSETS)
     command.add_argument("--ancestry", choices=("all", "main"))
     command.add_argument(

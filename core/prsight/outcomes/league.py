@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from math import pi, sqrt
+from math import comb, pi, sqrt
 
 import numpy as np
 from scipy.special import ndtri
@@ -52,14 +52,16 @@ def standings(
 ) -> list[Standing]:
     """`p_values` are corrected for every score tried, and a gain's interval reaches 0 unless p < 0.05.
 
-    The best was picked for being ahead, so the intervals against it hold for all the others at once.
+    The best was picked for being ahead, so the intervals against it hold for every pair at once.
     """
     best = max(judged, key=lambda each: each.value)
     rows = []
     for each, p in zip(judged, p_values, strict=True):
         gain = each.minus(base).estimate(families)
         gain = replace(gain, low=gain.low if p < 0.05 else min(gain.low, 0.0), p=float(p))
-        rows.append(Standing(each.value, gain, best.minus(each).estimate(families, max(len(judged) - 1, 1))))
+        rows.append(
+            Standing(each.value, gain, best.minus(each).estimate(families, max(comb(len(judged), 2), 1)))
+        )
     return rows
 
 

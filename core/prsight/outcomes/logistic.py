@@ -1,5 +1,6 @@
-"""Logistic regression by statsmodels, and by Firth's penalised likelihood under separation."""
+"""Logistic regression by maximum likelihood, and by Firth's penalised likelihood under separation."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from math import sqrt
 
@@ -71,21 +72,18 @@ def fit_logistic(columns: Floats, outcome: Flags, families: Indices | None = Non
     return LogisticFit(design, float(beta[0]), beta[1:], covariance, firth, outcome, Families.of(families))
 
 
-def _maximum_likelihood(x: Floats, y: Floats, start: Floats) -> tuple[Floats, Floats] | None:
-    """Coefficients and their covariance, or None where the likelihood has no maximum."""
-    from statsmodels.discrete.discrete_model import Logit
+def _maximum_likelihood(x: Floats, y: Floats, beta: Floats) -> tuple[Floats, Floats] | None:
+    """Coefficients and their covariance, or None where the likelihood has no maximum.
 
-    model = Logit(y, x, check_rank=False, hasconst=True)
-    # Separation is read from the result, so statsmodels' own check at every step is switched off.
-    quiet = {"disp": False, "warn_convergence": False, "callback": lambda _: None}
-    with np.errstate(all="ignore"):
-        try:
-            fit = model.fit(start, maxiter=_NEWTON_STEPS, tol=_TOLERANCE, **quiet)
-        except np.linalg.LinAlgError:
-            return None
-    if not fit.mle_retvals["converged"] or fit.normalized_cov_params is None:
-        return None
-    return fit.params, fit.normalized_cov_params
+    statsmodels takes a second to load, which is longer than a whole league table.
+    """
+    with np.errstate(all="ignore"), suppress(np.linalg.LinAlgError):
+        for _ in range(_NEWTON_STEPS):
+            step = np.linalg.solve(_information(x, beta), x.T @ (y - expit(x @ beta)))
+            beta = beta + step
+            if np.abs(step).max() <= _TOLERANCE:
+                return beta, np.asarray(np.linalg.inv(_information(x, beta)), dtype=float)
+    return None
 
 
 def _firth(x: Floats, y: Floats, beta: Floats) -> tuple[Floats, Floats]:

@@ -24,6 +24,11 @@ _CATEGORY_NAMES = (
     "ethnicity",
 )
 
+_PERSONAL = re.compile(
+    r"^(sur|fore|first|last|family|given|maiden|full|patient)?name$"
+    r"|initials|^dob$|^born|birth(date|day|month)|ofbirth|address|postcode|^zip|phone|email"
+)
+
 # Where a table has two names for one field, the earlier in its list wins.
 FIELD_NAMES = {
     "participant_id": "participant_id participant iid rid ptid subject_id subject patient_id patient eid "
@@ -73,6 +78,11 @@ def is_field(role: str) -> bool:
 
 def is_category(role: str) -> bool:
     return role == CATEGORY or squeezed(role) in _CATEGORY_NAMES
+
+
+def is_personal(name: str) -> bool:
+    """However many share a surname or a postcode, it helps to find a person."""
+    return bool(_PERSONAL.search(squeezed(name)))
 
 
 def canonical(name: str) -> str:

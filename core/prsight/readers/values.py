@@ -20,7 +20,11 @@ MISSING = frozenset(
 )
 
 _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-_DATE = r"\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ]\d{2,4}|\d\d[A-Za-z]{3}\d\d|[A-Za-z]{3} \d\d?, \d{4}"
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DATE = (
+    rf"\d{{1,4}}[-/. ](\d\d?|{_MONTH})[-/. ]\d\d|\d\d{_MONTH}\d\d|\b{_MONTH}[- ](\d\d?, )?(19|20)\d\d"
+    r"|^(19|20)\d\d[-/][01]\d$|^[01]?\d[-/](19|20)\d\d$"
+)
 _GROUPED = r"[+-]?[1-9]\d{0,2}(?:MARK\d{3})"
 
 

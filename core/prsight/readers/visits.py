@@ -32,9 +32,13 @@ class Sheet:
 
     @property
     def holds_visits(self) -> bool:
-        """Categories alone make a table of people, unless they go with a visit."""
-        timed = self.measures if "visit" in self.fields else self.measures.select_dtypes("number")
-        return bool(len(timed.columns)) or "age" in self.fields or "diagnosis" in self.fields
+        """Categories make a table of visits only where it holds nothing else, and has several a person."""
+        if self.measures.select_dtypes("number").shape[1] or {"age", "diagnosis"} & set(self.fields):
+            return True
+        is_by_visit = "visit" in self.fields and self.fields["participant_id"].duplicated().any()
+        return bool(
+            is_by_visit and self.measures.shape[1] and not set(columns.PERSON_FIELDS) & set(self.fields)
+        )
 
     def leave_out(self, rows: np.ndarray, reason: str) -> None:
         if rows.any():
@@ -52,7 +56,9 @@ def propose_roles(table: TextTable, column_map: ColumnMap) -> dict[str, str]:
         if values.is_mostly_numbers(cells):
             roles[column] = columns.CATEGORY if columns.is_category(column) else column
         else:
-            roles[column] = columns.CATEGORY if values.are_labels(cells, ids) else IGNORE
+            is_free = column.casefold() not in {*map(str.casefold, roles), *map(str.casefold, roles.values())}
+            is_kept = is_free and not columns.is_personal(column) and values.are_labels(cells, ids)
+            roles[column] = columns.CATEGORY if is_kept else IGNORE
     return {column: roles[column] for column in table.cells.columns}
 
 
@@ -91,6 +97,8 @@ def _column_notes(
     for column, role in roles.items():
         if columns.squeezed(column).startswith("apoe") and not columns.is_field(role):
             notes.append(f'"{column}" is not used as APOE, which needs both alleles or the two SNPs.')
+    if categories := [column for column, role in roles.items() if columns.is_category(role)]:
+        notes.append(f"Kept as categories: {', '.join(categories)}.")
     return notes
 
 

@@ -22,7 +22,7 @@ _LEAGUE = (
     f"Each score was added to the covariates and APOE, in the same people, and judged by {FOLDS}-fold "
     "cross-validation with families kept together. Intervals are by the jackknife over families. "
     "A gain's interval excludes zero only if a robust score test also passes Bonferroni's correction for all "
-    "the scores and thresholds tried. Intervals against the best are paired, and corrected for the others."
+    "the scores and thresholds tried. Intervals against the best are paired, and corrected for all pairs."
 )
 
 

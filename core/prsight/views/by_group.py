@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pandas as pd
 
-from prsight.analyses.groups import split_column, without_a_group
-from prsight.analyses.pooled import FIXED, RANDOM, each_group
+from prsight.analyses.groups import FIXED, RANDOM, split_column, without_a_group
+from prsight.analyses.pooled import each_group
 from prsight.analyses.ratios import Ratios, grouped
 from prsight.analyses.selection import selected_score
 from prsight.analyses.variables import column_words
@@ -37,6 +37,8 @@ def group_label(scope: Scope, group: str) -> str:
 def group_forest(scope: Scope, effects: Effects) -> Panel:
     whole, rows = effects_by_group(scope, effects)
     score, notes = selected_score(scope.study, scope.selection), list(whole.notes)
+    if scope.selection.beside:
+        notes.append(f"Split into groups, it shows {score_label(score)} alone.")
     if scope.min_cell and rows["problem"].any():  # A small group's name could be a person's.
         rows = rows[rows["problem"] == ""]
         notes.append(_NOT_SHOWN)
@@ -97,16 +99,18 @@ def difference_sentence(scope: Scope, effects: Effects, rows: pd.DataFrame, unit
     return f"{subject} does not clearly differ {test}. Pooled, it is {pooled} {per}."
 
 
-def figure_a_group(scope: Scope, draw: Callable[[Scope], Panel], whole: Sequence[Note]) -> Panel:
-    """Each group's figure and table, with no answer or caption. `whole` are the notes on everyone."""
-    groups = each_group(scope.study, scope.selection)
-    if len(groups) > MOST_FIGURES:
+def require_few_groups(scope: Scope) -> None:
+    if (count := len(each_group(scope.study, scope.selection))) > MOST_FIGURES:
         raise InputError(
-            f"There are {len(groups)} groups, and curves can be drawn for {MOST_FIGURES}. "
+            f"There are {count} groups, and curves can be drawn for {MOST_FIGURES}. "
             "Split by a condition, such as site=A,B, instead."
         )
+
+
+def figure_a_group(scope: Scope, draw: Callable[[Scope], Panel], whole: Sequence[Note]) -> Panel:
+    """Each group's figure and table, with no answer or caption. `whole` are the notes on everyone."""
     panels, problems = {}, []
-    for group, members in groups.items():
+    for group, members in each_group(scope.study, scope.selection).items():
         try:
             panels[group_label(scope, group)] = draw(replace(scope, selection=members))
         except NotEstimable as error:

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pandas as pd
 
-from prsight.analyses.cohort import EVERYONE, PEOPLE, UNKNOWN, USUAL, Characteristics, cohort_of
+from prsight.analyses.cohort import PEOPLE, UNKNOWN, USUAL, Characteristics, cohort_of
+from prsight.analyses.groups import EVERYONE
 from prsight.counts import Counts
 from prsight.errors import NotEstimable
 from prsight.labels import apoe_label, digits_for, measure_label, opening

@@ -19,7 +19,7 @@ _COLUMN_NAMES = {
 }
 
 
-@view("flow", "Participant flow")
+@view("flow", "Participant flow", asks=("where",))
 def flow(scope: Scope) -> Panel:
     steps = participant_flow(scope.study, scope.selection)
     counts, rounding = scope.counts.beside(count for step in steps for count in step.excluded.values())

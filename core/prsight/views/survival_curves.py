@@ -6,7 +6,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from prsight.analyses.dementia.survival_curves import GroupCurve, SurvivalCurves, median_ages, survival_curves
+from prsight.analyses.dementia.survival_curves import (
+    GroupCurve,
+    SurvivalCurves,
+    median_ages,
+    shared_start,
+    survival_curves,
+)
 from prsight.analyses.outcome import DEATH, Wording, recorded_events
 from prsight.analyses.ratios import compared_scores
 from prsight.analyses.selection import selected_score
@@ -17,7 +23,7 @@ from prsight.figures.style import GROUP_NAMES
 from prsight.figures.survival import curves_figure, medians_figure
 from prsight.labels import format_p, opening, score_label
 from prsight.outcomes.kaplan_meier import MIN_AT_RISK
-from prsight.views.by_group import difference_sentence, effects_by_group, figure_a_group
+from prsight.views.by_group import difference_sentence, effects_by_group, figure_a_group, require_few_groups
 from prsight.views.from_counts import survival_curve
 from prsight.views.panel import Panel, Scope, view
 from prsight.views.survival import hazard_effects
@@ -28,16 +34,25 @@ def kaplan_meier(scope: Scope, *, time_scale: str = "age") -> Panel:
     if not scope.selection.by:
         return _curves(scope, time_scale)
     effects = hazard_effects(scope, time_scale)
+    require_few_groups(scope)
     whole, rows = effects_by_group(scope, effects)
+    start = shared_start(scope.study, scope.selection, time_scale)
     return replace(
-        figure_a_group(scope, partial(_curves, time_scale=time_scale), whole.notes),
+        figure_a_group(scope, partial(_curves, time_scale=time_scale, earliest=start), whole.notes),
         answer=difference_sentence(scope, effects, rows, whole.unit),
         caption=(
-            "Kaplan-Meier curves with 95% bands and no covariates, by the whole cohort's thirds. Each "
-            f"group's are for people who were {effects.words.free} where they start.{_caveats(scope)} The "
+            "Kaplan-Meier curves with 95% bands and no covariates, by the whole cohort's thirds"
+            f"{_condition(scope, start, time_scale)}.{_caveats(scope)} The "
             f"sentence is from a {effects.caption(whole.adjusted_for)}"
         ),
     )
+
+
+def _condition(scope: Scope, start: float, time_scale: str) -> str:
+    """In a report the curves start at a whole year."""
+    start = np.ceil(start) if scope.min_cell else start
+    when = f"age {start:.0f}" if time_scale == "age" else f"{start:g} years"
+    return f", for people {scope.outcome.words.free} at {when}" if start else ""
 
 
 def _caveats(scope: Scope) -> str:
@@ -48,8 +63,8 @@ def _caveats(scope: Scope) -> str:
     return deaths + steps * counts.are_rounded
 
 
-def _curves(scope: Scope, time_scale: str) -> Panel:
-    result, counts = survival_curves(scope.study, scope.selection, time_scale), scope.counts
+def _curves(scope: Scope, time_scale: str, earliest: float = 0) -> Panel:
+    result, counts = survival_curves(scope.study, scope.selection, time_scale, earliest), scope.counts
     words = scope.outcome.words
     people, events = sum(group.n for group in result.groups), sum(group.events for group in result.groups)
     if scope.min_cell:
@@ -61,8 +76,7 @@ def _curves(scope: Scope, time_scale: str) -> Panel:
         [(name, n, events, half.value, half.low, half.high) for name, n, events, half in rows],
         columns=["Group", "People", opening(words.having), median, "95% CI from", "95% CI to"],
     )
-    start = f"age {result.start:.0f}" if time_scale == "age" else f"{result.start:g} years"
-    condition = f", for people {words.free} at {start}" if result.start else ""
+    condition = _condition(scope, result.start, time_scale)
     return Panel(
         answer=_answer(scope, result, time_scale),
         figure=curves_figure(result, time_scale, words, counts.text),

@@ -21,7 +21,7 @@ from prsight.labels import (
 from prsight.outcomes.trajectories import Term
 from prsight.protocols import protocol_named
 from prsight.study.scores import APOE_ALONE
-from prsight.views.by_group import figure_a_group, labelled, split_words
+from prsight.views.by_group import figure_a_group, labelled, require_few_groups, split_words
 from prsight.views.effects import HETEROGENEITY
 from prsight.views.panel import Panel, Scope, view
 
@@ -54,6 +54,7 @@ def trajectory(scope: Scope, *, measure: str | None = None) -> Panel:
 
 def _in_groups(scope: Scope, measure: str) -> Panel:
     score = selected_score(scope.study, scope.selection)
+    require_few_groups(scope)
     whole, rows = grouped_terms(scope.study, scope.selection, score, measure)
     tests = rows.groupby("term")["p_heterogeneity"].first()
     by = split_words(scope)

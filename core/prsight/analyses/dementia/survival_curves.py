@@ -1,5 +1,6 @@
 """Kaplan-Meier curves by third of a score, and the median age at the outcome for every score."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from prsight.analyses.dementia.thirds import balanced_thirds
 from prsight.analyses.outcome import (
     timed_outcome,
 )
+from prsight.analyses.pooled import each_group
 from prsight.analyses.ratios import usable_scores
 from prsight.analyses.sample import Sample, select_sample
 from prsight.analyses.selection import Selection, selected_score
@@ -71,7 +73,7 @@ class _Thirds:
     group: Indices
 
     @classmethod
-    def of(cls, sample: Sample, name: str) -> "_Thirds":
+    def of(cls, sample: Sample, name: str, earliest: float = 0) -> "_Thirds":
         require_variation(sample.score(name))
         sizes = np.bincount(sample.thirds(name))
         if (sizes >= MIN_AT_RISK).sum() < 2:
@@ -80,7 +82,7 @@ class _Thirds:
         sample = sample.without(Rule(f"whose third holds under {MIN_AT_RISK} people", too_few))
         sample, follow_up = balanced_thirds(sample, name)
         group = sample.thirds(name)
-        start = common_start([follow_up.take(group == index) for index in np.unique(group)])
+        start = max(common_start([follow_up.take(group == index) for index in np.unique(group)]), earliest)
         sample = sample.without(Rule("who left before the curves start", follow_up.exit <= start))
         require_events(sample.follow_up.events)
         return cls(start, sample, follow_up.since(start), sample.thirds(name))
@@ -93,9 +95,11 @@ class _Thirds:
 
 
 @cached()
-def survival_curves(study: Study, selection: Selection, time_scale: str = "age") -> SurvivalCurves:
+def survival_curves(
+    study: Study, selection: Selection, time_scale: str = "age", earliest: float = 0
+) -> SurvivalCurves:
     outcome, name = timed_outcome(study, selection, time_scale), selected_score(study, selection)
-    thirds = _Thirds.of(select_sample(study, selection, [name], outcome), name)
+    thirds = _Thirds.of(select_sample(study, selection, [name], outcome), name, earliest)
     # Followed from birth, the curves would be flat for most of their length.
     from_birth = outcome.is_from_birth(protocol_named(selection.protocol))
     shown_from = 5 * (thirds.follow_up.exit.min() // 5) if from_birth else thirds.start
@@ -109,6 +113,15 @@ def survival_curves(study: Study, selection: Selection, time_scale: str = "age")
         log_rank_p=thirds.log_rank_p(),
         notes=thirds.sample.notes,
     )
+
+
+def shared_start(study: Study, selection: Selection, time_scale: str) -> float:
+    """Groups' curves can be compared only from one start: the latest of their own."""
+    starts = [0.0]
+    for members in each_group(study, selection).values():
+        with suppress(NotEstimable):
+            starts.append(survival_curves(study, members, time_scale).start)
+    return max(starts)
 
 
 @cached()

@@ -15,11 +15,11 @@ from prsight.analyses.ml.settings import ComparisonSettings
 from prsight.analyses.outcome import Outcome, outcome_name
 from prsight.analyses.sample import Sample, select_sample
 from prsight.analyses.selection import ANCESTRIES, Selection, has_apoe, in_subset, people_by_id
-from prsight.analyses.variables import digested_as
+from prsight.analyses.variables import column_words, digested_as
 from prsight.covariates import DEFAULT_COVARIATES
 from prsight.errors import NotEstimable
 from prsight.exclusions import Rule
-from prsight.labels import SUBSETS
+from prsight.labels import SUBSETS, listed
 from prsight.ml.catalogue import models_for
 from prsight.ml.cohort import Cohort, Layout, Mask
 from prsight.protocols import protocol_named
@@ -65,6 +65,10 @@ def assemble(study: Study, settings: ComparisonSettings, trainers: Mask | None =
         rules.append(Rule("outside the main ancestry group", ~people["main_ancestry"]))
     selection = Selection(protocol=settings.protocol, covariates=settings.covariates)
     sample = select_sample(study, selection, (), outcome, _COVARIATES, rules=rules)
+    if settings.covariates:
+        sample = sample.remarking(
+            f"Also adjusted for {listed(list(map(column_words, settings.covariates)))}."
+        )
     if not takes_everyone:
         unrelated = ~pd.Series(sample.families).duplicated()
         # A colony has too few families for one member of each to be a sample.

@@ -10,8 +10,8 @@ from prsight.analyses.adjustment import with_covariates
 from prsight.analyses.sample import select_sample
 from prsight.analyses.selection import Selection, people_by_id
 from prsight.analyses.split import first_complete_visits, study_split
-from prsight.analyses.variables import at_visits, digested_as, first_rows
-from prsight.covariates import Covariates
+from prsight.analyses.variables import at_visits, column_words, digested_as, first_rows
+from prsight.covariates import DEFAULT_COVARIATES, Covariates
 from prsight.endophenotype.components import WEAK_AGREEMENT, Components, fit_components
 from prsight.endophenotype.markers import prepare_measure
 from prsight.endophenotype.sample import DiscoverySample
@@ -19,7 +19,7 @@ from prsight.endophenotype.settings import TrainingSettings
 from prsight.errors import InputError, NotApplicable
 from prsight.exclusions import Rule
 from prsight.genetics.apoe import APOE_SNPS, allele_counts, alt_marks_haplotype
-from prsight.labels import about
+from prsight.labels import about, listed
 from prsight.schema import is_pc
 from prsight.study.columns import GENOTYPES, person_column, visit_column
 from prsight.study.genotypes import read_dosages
@@ -122,9 +122,12 @@ def _covariate_notes(adjustment: Covariates, people: pd.DataFrame, terms: pd.Dat
         name.replace("pc", "PC") for name in wanted if name not in people or people[name].nunique() < 2
     ]:
         notes.append(f"Not adjusted for {', '.join(lacking)}: missing from the study, or the same for all.")
-    for name, gaps in people[[name for name in terms if name in people]].isna().sum().items():
-        if gaps:
-            notes.append(f"Missing {name} was set to the mean for {about(gaps)} people.")
+    for name in (name for name in wanted if name in people and people[name].nunique() > 1):
+        if gaps := people[name].isna().sum():
+            filling = "set to the mean" if name in terms or name == "apoe" else "made a category of its own"
+            notes.append(f"Missing {name} was {filling} for {about(gaps)} people.")
+    if added := [column_words(name) for name in adjustment.without(*DEFAULT_COVARIATES.columns).columns]:
+        notes.append(f"Also adjusted for {listed(added)}.")
     return notes
 
 

@@ -34,7 +34,7 @@ def assemble(
 ) -> TrainedScores:
     people = study.participants.dropna(subset="sample_index").set_index("participant_id")
     columns = people["sample_index"].to_numpy(np.int64)
-    apoe = apoe_alleles(study, people, sample.apoe.index[sample.scanned])
+    apoe = apoe_alleles(study, people, sample.apoe.index[sample.scanned])[sample.apoe.columns]
     snp_sums = _snp_sums(study, fits)
     calibrated, performance = _calibrate(settings, sample, fits, snp_sums)
 
