@@ -87,10 +87,12 @@ def _league(study: Study, metric: str) -> list[Measurement]:
         ["env", "OPENBLAS_NUM_THREADS=1", "Rscript", script, folder / "rows.csv", metric, worker_count()]
     )
     their_fits, *their_gains = map(float, theirs.output.split())
-    # Like R's, with the libraries loaded and the scores in memory.
+    # Like R's, with the libraries loaded and the scores in memory. In this order it is not cached.
     prsight.table(study, "league", score="s2", outcome=LEAGUES[metric], metric=metric)
     start = time.perf_counter()
-    prsight.table(study, "league", score=sorted(gains.index), outcome=LEAGUES[metric], metric=metric)
+    prsight.table(
+        study, "league", score=sorted(gains.index, reverse=True), outcome=LEAGUES[metric], metric=metric
+    )
     our_fits = time.perf_counter() - start
     task = f"League of {len(gains)} scores by {metric}, {len(study.participants):,} people"
     note = f"{len(sample):,} judged; gains within {np.abs(their_gains - gains).max():.0e} of R's"

@@ -12,7 +12,7 @@ from prsight.labels import measure_name
 from prsight.outcomes.effects import Flags, Indices
 from prsight.schema import is_pc
 from prsight.study.columns import person_column, visit_column
-from prsight.study.store import Study
+from prsight.study.store import Study, quote
 
 # By the name that a user gives it, the column of the participants that it comes from.
 _OF_PEOPLE = {
@@ -28,6 +28,7 @@ _OF_PEOPLE = {
         )
     },
 }
+_READ_TOGETHER = 16  # measures, which one query gives about as fast as one
 _WORDS = {"apoe": "APOE", "e4": "APOE ε4", "ancestry": "ancestry group"}
 
 
@@ -109,9 +110,15 @@ def first_values(study: Study, name: str) -> pd.Series:
     return taken(study, values, first_rows(study, values.notna().to_numpy()))
 
 
-@lru_cache(maxsize=16)
 def at_visits(study: Study, name: str) -> pd.Series:
-    return study.column("visits", name)
+    numbers = ("age", *study.measures)
+    start = numbers.index(name) // _READ_TOGETHER * _READ_TOGETHER if name in numbers else None
+    return _visit_columns(study, (name,) if start is None else numbers[start : start + _READ_TOGETHER])[name]
+
+
+@lru_cache(maxsize=8)
+def _visit_columns(study: Study, names: tuple[str, ...]) -> pd.DataFrame:
+    return study.query(f"SELECT {', '.join(map(quote, names))} FROM visits")
 
 
 @lru_cache(maxsize=2)

@@ -228,16 +228,6 @@ class Study:
     def table(self, name: str) -> "pd.DataFrame":
         return self.query(f"SELECT * FROM {parquet_source(self.file(name))}")
 
-    def column(self, table: str, name: str) -> "pd.Series":
-        """Several times quicker than a query."""
-        from pyarrow.parquet import ParquetFile
-
-        try:
-            with ParquetFile(self.file(table)) as file:
-                return file.read([name], use_threads=False)[name].to_pandas().rename(None)
-        except OSError as error:
-            raise self._failure(f"the table '{table}'", _IMPORT_AGAIN) from error
-
     @property
     def participants(self) -> "pd.DataFrame":
         return _participants(self).copy()
