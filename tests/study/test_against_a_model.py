@@ -163,6 +163,6 @@ def test_random_commands_and_kills_leave_the_study_as_the_model_says(lab, tmp_pa
     heavy = ["prsight.removal", "prsight.analyses.training.run", "prsight.importing.genotypes", __name__]
     multiprocessing.set_forkserver_preload(heavy)
     start, kills = lab.imported(tmp_path / "start").path, []
-    steps = settings(max_examples=8, stateful_step_count=15, suppress_health_check=list(HealthCheck))
+    steps = settings(max_examples=12, stateful_step_count=15, suppress_health_check=list(HealthCheck))
     run_state_machine_as_test(lambda: Commands(lab, start, kills), settings=steps)
-    assert sum(kills) >= 3
+    assert sum(kills) >= 10
