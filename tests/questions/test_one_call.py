@@ -202,3 +202,8 @@ def test_table_1_splits_by_first_values_and_counts_gaps_among_the_chosen(clinics
     table = prsight.table(clinics, "cohort", by="ptau", where="age>=80")
     assert dict(table.attrs["exclusions"])["with no value for ptau"] == people["ptau"].isna().sum()
     assert table["n"][0] == people["ptau"].count()
+
+
+def test_table_1_counts_a_number_with_two_values(paquid_study):
+    table = prsight.table(paquid_study, "cohort").query("characteristic == 'education'")
+    assert table[["level", "count"]].to_numpy().tolist() == [["0", 145], ["1", 355]]

@@ -75,11 +75,6 @@ def _cohort(study: Study, selection: Selection) -> Characteristics:
     if not columns["years_followed"].any():
         del columns["years_followed"], columns["last_diagnosis"]
     own = {name: first_values(study, name) for name in (*study.categories, *study.measures[:_MOST_MEASURES])}
-    own |= {
-        name: values.map(value_words, na_action="ignore")
-        for name, values in own.items()
-        if values.nunique() == 2
-    }
     too_many = [name for name in study.categories if own[name].nunique() > _MOST_LEVELS]
     columns |= {
         f"“{name}”" if name in (PEOPLE, *columns) else name: values
@@ -101,7 +96,10 @@ def _cohort(study: Study, selection: Selection) -> Characteristics:
 
 def describe(people: pd.DataFrame, groups: Mapping[str, Flags]) -> Characteristics:
     """A row for each group and number, or level of a category. `n` counts those behind the row's figures."""
-    people = people.dropna(axis=1, how="all")
+    # The SD of a number with two values would give a report's rounded count back.
+    people = people.dropna(axis=1, how="all").apply(
+        lambda values: values.map(value_words, na_action="ignore") if values.nunique() == 2 else values
+    )
     rows = [
         {"group": label, "characteristic": PEOPLE, "n": members.sum()} for label, members in groups.items()
     ]
