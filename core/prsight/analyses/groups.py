@@ -36,6 +36,10 @@ def filters_of(study: Study, selection: Selection) -> list[Condition]:
     return [condition for text in selection.where for condition in parse_conditions(study, text)]
 
 
+def filter_words(study: Study, selection: Selection) -> str:
+    return " and ".join(condition.words for condition in filters_of(study, selection))
+
+
 @lru_cache(maxsize=16)
 def groups_of(study: Study, by: str) -> dict[str, tuple[Condition, ...]]:
     """Each group's label, and what its members meet. They are the same whoever is selected."""

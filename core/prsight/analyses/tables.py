@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from prsight.analyses.builders import roles_in
-from prsight.analyses.groups import filters_of
+from prsight.analyses.groups import filter_words
 from prsight.analyses.outcome import asked_outcome
 from prsight.analyses.ratios import usable_scores
 from prsight.analyses.sample import chosen_people
@@ -102,7 +102,7 @@ def with_question(study: Study, selection: Selection, table: pd.DataFrame) -> pd
     if selection.outcome:
         table = table.assign(outcome=asked_outcome(study, selection.outcome).words.noun)
     if selection.where:
-        table = table.assign(where=" and ".join(each.words for each in filters_of(study, selection)))
+        table = table.assign(where=filter_words(study, selection))
     return table
 
 

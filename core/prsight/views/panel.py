@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from prsight.analyses.groups import filters_of
+from prsight.analyses.groups import filter_words
 from prsight.analyses.outcome import Outcome, asked_outcome, outcome_noun
 from prsight.analyses.selection import Selection
 from prsight.analyses.tables import with_question
@@ -51,7 +51,7 @@ class Scope:
 
     @property
     def filters(self) -> str:
-        return " and ".join(condition.words for condition in filters_of(self.study, self.selection))
+        return filter_words(self.study, self.selection)
 
     @property
     def people(self) -> str:
